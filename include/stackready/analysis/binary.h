@@ -1,0 +1,24 @@
+/* Layer 3: the one model of a library that `check`, `functions`, `diagnose` and `probe` share. */
+#pragma once
+
+#include "stackready/analysis/code.h"
+#include "stackready/analysis/symbols.h"
+
+struct binary {
+    const struct member *member;
+    const struct image *image;
+    struct symbol_choice symbols;
+    /* The chosen symbol file if its addresses are those of `image`; otherwise NULL. */
+    const struct image *names;
+    const struct unwind_tables *tables;
+    const struct code_map *code;
+};
+
+/* Loads and analyses a member. `index` may be NULL. The error names the member. */
+struct binary *binary_open(struct arena *arena, const struct member *member,
+                           const struct symbol_index *index, struct error *error);
+
+/* Whether code and .ARM.exidx differ in address minus offset, which defeats Android's unwinder. */
+bool image_has_skewed_exidx(const struct image *image);
+/* Whether a read-only segment precedes the code, which that unwinder misread before Android 11. */
+bool image_has_read_only_first_segment(const struct image *image);

@@ -1,0 +1,69 @@
+/* Layer 3: the functions of a binary, stripped or not, and the frame record that each keeps. */
+#pragma once
+
+#include "stackready/unwind.h"
+
+enum function_role {
+    ROLE_CALLING, /* makes a call; only these count toward the frame-pointer share */
+    ROLE_LEAF,
+    ROLE_TAIL_ONLY,
+    ROLE_STUB,     /* a PLT entry, linker thunk or PIC helper */
+    ROLE_FRAGMENT, /* outlined or cold code that runs in another function's frame */
+    ROLE_COUNT,
+};
+
+/* How a function's start is known, from most to least sure. */
+enum function_source {
+    SOURCE_SYMBOL,
+    SOURCE_GO_TABLE,
+    SOURCE_UNWIND_ENTRY,
+    SOURCE_CALL_TARGET,
+    SOURCE_POINTER,
+    SOURCE_SWEEP,
+    SOURCE_COUNT,
+};
+
+extern const char *const function_role_names[ROLE_COUNT];
+extern const char *const function_source_names[SOURCE_COUNT];
+
+struct function {
+    uint64_t address; /* without the Thumb bit */
+    const char *name; /* mangled, inside the image that gave it; or NULL */
+    uint32_t size;
+    uint32_t record_offset; /* of the instruction that points the frame register at the record */
+    enum function_role role;
+    enum function_source source;
+    enum encoding encoding;
+    enum layout layout;       /* LAYOUT_NONE without a record that a walker can follow */
+    bool false_record;        /* the frame register is set from sp, but not to a record */
+    bool uses_frame_register; /* it keeps no record and puts other data in the frame register */
+    bool profiled;            /* it calls the -pg hook, which does not make it ROLE_CALLING */
+};
+
+struct code_map {
+    VECTOR(struct function) functions; /* by address, without overlaps */
+    uint64_t code_size;                /* bytes of code, the PLT aside */
+    uint64_t function_size;            /* of those, the bytes inside some function */
+};
+
+/*
+ * `symbols`, which may be NULL, is a file with the same addresses that gives names and bounds; so
+ * does MiniDebugInfo, unasked. The map is empty for ABI_OTHER and debug-only files.
+ */
+struct code_map *code_map_build(struct arena *arena, const struct image *image,
+                                const struct image *symbols, const struct unwind_tables *tables);
+
+const struct function *code_map_find(const struct code_map *map, uint64_t address);
+
+/* A direct call to a named function, through the PLT or not. */
+struct named_call {
+    const struct function *caller;
+    uint64_t address;
+    const char *string_argument; /* the first argument if it is a constant string, or NULL */
+};
+
+typedef VECTOR(struct named_call) named_call_list;
+
+/* Every call and tail call to `name`. It scans all the code, so ask only if the symbol exists. */
+named_call_list code_find_calls(struct arena *arena, const struct image *image,
+                                const struct code_map *map, const char *name);

@@ -1,0 +1,81 @@
+/* Memory. A unit of work takes an arena and frees it whole. No allocation returns NULL. */
+#pragma once
+
+#include <stdarg.h>
+
+#include "stackready/base/common.h"
+
+/* Names the function that ends the process when memory runs out. It must not return. */
+void memory_on_exhaustion(void (*handler)(void));
+_Noreturn void memory_exhausted(void);
+/* realloc for `count` items, checked for overflow and failure. Release with free(). */
+void *memory_resize(void *memory, size_t count, size_t item_size);
+
+/* An arena belongs to one thread at a time. */
+struct arena;
+
+struct arena *arena_new(void);
+void arena_free(struct arena *arena);
+void arena_guard(struct arena **arena);
+#define SCOPED_ARENA(name) struct arena *name ON_EXIT(arena_guard) = arena_new()
+
+/* Zeroed memory for `count` items. */
+void *arena_alloc(struct arena *arena, size_t count, size_t item_size);
+#define ARENA_NEW(arena, type) ((type *)arena_alloc(arena, 1, sizeof(type)))
+#define ARENA_ARRAY(arena, type, count) ((type *)arena_alloc(arena, count, sizeof(type)))
+/* Memory that is not zeroed, for a buffer that is filled at once. */
+void *arena_buffer(struct arena *arena, size_t size);
+void *arena_copy(struct arena *arena, const void *data, size_t size);
+
+/* A copy of `string`; NULL gives NULL. */
+char *arena_string(struct arena *arena, const char *string);
+char *arena_substring(struct arena *arena, const char *string, size_t length);
+char *arena_format(struct arena *arena, const char *format, ...) PRINTF_LIKE(2, 3);
+char *arena_vformat(struct arena *arena, const char *format, va_list arguments) PRINTF_LIKE(2, 0);
+
+/* Calls `release(object)` when the arena is freed, the latest first. */
+void arena_defer(struct arena *arena, void (*release)(void *), void *object);
+/* Makes `child` live exactly as long as `parent`. */
+void arena_adopt(struct arena *parent, struct arena *child);
+
+/* A growable array in an arena; all zeroes is empty. Pushing moves the items. */
+#define VECTOR(type)                                                                               \
+    struct {                                                                                       \
+        type *items;                                                                               \
+        size_t count;                                                                              \
+        size_t capacity;                                                                           \
+    }
+
+#define VECTOR_PUSH(arena, vector, ...)                                                            \
+    do {                                                                                           \
+        if ((vector)->count == (vector)->capacity)                                                 \
+            (vector)->items =                                                                      \
+                vector_grow(arena, (vector)->items, &(vector)->capacity, sizeof *(vector)->items); \
+        (vector)->items[(vector)->count] = (__VA_ARGS__);                                          \
+        (vector)->count++;                                                                         \
+    } while (0)
+
+/* Declares `item` as a pointer to each element in turn. Do not push to the vector meanwhile. */
+#define VECTOR_EACH(item, vector)                                                                  \
+    /* NOLINTNEXTLINE(bugprone-macro-parentheses): `item` is a declarator */                       \
+    for (__typeof__(*(vector)->items) *item = (vector)->items;                                     \
+         (item) && (item) < (vector)->items + (vector)->count; (item)++)
+
+#define VECTOR_SORT(vector, compare)                                                               \
+    array_sort((vector)->items, (vector)->count, sizeof *(vector)->items, compare)
+
+void *vector_grow(struct arena *arena, void *items, size_t *capacity, size_t item_size);
+/* qsort that accepts an empty array. */
+void array_sort(void *items, size_t count, size_t item_size,
+                int (*compare)(const void *, const void *));
+
+typedef VECTOR(const char *) string_list;
+typedef VECTOR(struct range) range_list;
+
+bool string_list_has(const string_list *list, const char *string);
+/* Sorts the ranges, and joins those that touch or overlap. */
+void range_list_merge(range_list *ranges);
+/* The next three need merged lists. */
+bool range_list_has(const range_list *ranges, uint64_t address);
+uint64_t range_list_size(const range_list *ranges);
+uint64_t range_list_overlap(const range_list *first, const range_list *second);

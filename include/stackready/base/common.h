@@ -1,0 +1,34 @@
+/* Types and macros that every module uses. */
+#pragma once
+
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdint.h>
+
+#define COUNT_OF(array) (sizeof(array) / sizeof((array)[0]))
+#define LESSER(a, b) ((a) < (b) ? (a) : (b))
+#define GREATER(a, b) ((a) > (b) ? (a) : (b))
+/* The result that a qsort comparator wants, without overflow. */
+#define COMPARE(a, b) (((a) > (b)) - ((a) < (b)))
+
+#define PRINTF_LIKE(format_index, first) __attribute__((format(printf, format_index, first)))
+/* Scope guard: calls `function(&variable)` when the variable goes out of scope. */
+#define ON_EXIT(function) __attribute__((cleanup(function)))
+
+/* A view of memory that someone else owns. */
+struct bytes {
+    const uint8_t *data;
+    size_t size;
+};
+
+/* The addresses from `start` up to, but without, `end`. */
+struct range {
+    uint64_t start;
+    uint64_t end;
+};
+
+/* A place in an input. `line` counts from 1, and is 0 for binaries and whole files. */
+struct location {
+    const char *path;
+    uint32_t line;
+};

@@ -1,0 +1,14 @@
+/* A function that can fail returns false or NULL and fills a caller's `struct error`. */
+#pragma once
+
+#include "stackready/base/common.h"
+
+/* One line for the user: lower case, no full stop, ideally "FILE: cause". */
+struct error {
+    char message[1024];
+};
+
+/* Both return false, so that `return error_set(...)` ends a failing function. */
+bool error_set(struct error *error, const char *format, ...) PRINTF_LIKE(2, 3);
+/* Puts "PREFIX: " before the message. */
+bool error_prefix(struct error *error, const char *format, ...) PRINTF_LIKE(2, 3);

@@ -1,0 +1,23 @@
+/* Reading and writing files. Errors name the path. */
+#pragma once
+
+#include "stackready/base/arena.h"
+#include "stackready/base/error.h"
+
+/* Maps a regular file read-only until the arena is freed. Never blocks on a FIFO or device. */
+bool file_map(struct arena *arena, const char *path, struct bytes *content, struct error *error);
+
+#define FILE_TEXT_LIMIT ((size_t)1 << 30)
+
+/*
+ * Text as people save it (a byte-order mark, UTF-16, CRLF), as a NUL-terminated string with "\n"
+ * line ends. NULL for binary data. The error of the first does not name a file.
+ */
+char *file_decode_text(struct arena *arena, struct bytes content, struct error *error);
+char *file_read_text(struct arena *arena, const char *path, struct error *error);
+
+/* Replaces `path` whole or not at all. A device or pipe, such as /dev/stdout, is just written. */
+bool file_write(const char *path, struct bytes content, struct error *error);
+
+bool file_is_regular(const char *path);
+bool file_is_directory(const char *path);

@@ -1,0 +1,29 @@
+/* A hash map from byte strings to pointers, in an arena. All zeroes is empty. */
+#pragma once
+
+#include "stackready/base/arena.h"
+
+struct map_entry {
+    const char *key; /* the map's own copy, with a NUL after it */
+    size_t key_size;
+    uint64_t hash;
+    void *value;
+};
+
+struct map {
+    VECTOR(struct map_entry) entries; /* in order of insertion */
+    uint32_t *slots;
+    size_t slot_count;
+};
+
+/* NULL if absent. */
+void *map_find(const struct map *map, const void *key, size_t key_size);
+/* The entry for the key, added with a NULL value if absent. Valid until the next addition. */
+struct map_entry *map_enter(struct arena *arena, struct map *map, const void *key, size_t key_size);
+
+/* The same, for NUL-terminated keys. */
+void *map_get(const struct map *map, const char *key);
+void map_put(struct arena *arena, struct map *map, const char *key, void *value);
+
+/* Stable across runs and machines, so it may be stored. Not cryptographic. */
+uint64_t hash_bytes(const void *data, size_t size);

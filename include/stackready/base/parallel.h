@@ -1,0 +1,15 @@
+/* Spreading independent work over the cores. */
+#pragma once
+
+#include "stackready/base/common.h"
+
+/* The most threads at work at once, in all. 0, the default, means one for each core. */
+void parallel_set_jobs(unsigned jobs);
+unsigned parallel_jobs(void);
+
+/*
+ * Calls `work(context, index)` once for each index below `count`, and returns when all are done.
+ * Calls may nest: an inner loop takes the threads that the outer one leaves idle. For output that
+ * does not depend on the job count, have each call write only to its own slot.
+ */
+void parallel_for(size_t count, void (*work)(void *context, size_t index), void *context);

@@ -1,0 +1,13 @@
+/* Paths as text. Nothing here touches the file system. */
+#pragma once
+
+#include "stackready/base/arena.h"
+
+/* What follows the last slash. */
+const char *path_base(const char *path);
+/* What precedes the last slash, or ".". */
+char *path_directory(struct arena *arena, const char *path);
+/* `name` as seen from `directory`; an absolute `name` stands alone. */
+char *path_join(struct arena *arena, const char *directory, const char *name);
+/* Without ".", doubled slashes, and each ".." that has a name before it to cancel. */
+char *path_normalise(struct arena *arena, const char *path);

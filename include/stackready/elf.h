@@ -1,0 +1,127 @@
+/*
+ * Layer 1: one ELF file in memory. It works without section headers. An object file is laid out
+ * and relocated as if linked, so that higher layers treat it like a library.
+ * Nothing changes after image_open, so threads may share an image.
+ */
+#pragma once
+
+#include "stackready/base.h"
+#include "stackready/terms.h"
+
+enum image_kind {
+    IMAGE_SHARED_LIBRARY,
+    IMAGE_EXECUTABLE,
+    IMAGE_OBJECT,
+};
+
+struct segment {
+    uint32_t type;  /* PT_* */
+    uint32_t flags; /* PF_* */
+    uint64_t offset;
+    uint64_t address;
+    uint64_t file_size;
+    uint64_t memory_size;
+    uint64_t alignment;
+};
+
+struct section {
+    const char *name;
+    uint32_t type;  /* SHT_* */
+    uint64_t flags; /* SHF_* */
+    uint64_t address;
+    uint64_t offset;
+    uint64_t size;
+    uint32_t link;
+    uint32_t info;
+    struct bytes content; /* as in the file, so perhaps compressed; empty for SHT_NOBITS */
+};
+
+/* An executable section or, without section headers, an executable segment. */
+struct code_region {
+    uint64_t address;
+    uint64_t offset;
+    uint64_t size;
+    struct bytes content; /* empty in a debug-only file */
+    bool is_plt;
+    bool may_hold_data; /* a whole segment, which can hold tables and constants too */
+};
+
+enum packing {
+    PACKING_APS2 = 1,
+    PACKING_RELR = 2,         /* under the standard tags */
+    PACKING_ANDROID_RELR = 4, /* under Android's earlier tags */
+};
+
+struct image {
+    struct bytes bytes;
+    enum image_kind kind;
+    enum abi abi;
+    uint16_t machine; /* EM_* */
+    bool is_64_bit;
+    bool is_debug_only; /* it describes code that it does not hold */
+    uint64_t entry;
+    VECTOR(struct segment) segments;
+    VECTOR(struct section) sections;
+    VECTOR(struct code_region) code; /* by address */
+    struct bytes build_id;           /* empty if none */
+    const char *soname;              /* NULL if none */
+    string_list needed;
+    const char *debug_link; /* the name in .gnu_debuglink, or NULL */
+    uint32_t debug_link_crc;
+    unsigned packing;        /* of enum packing */
+    uint64_t page_alignment; /* the smallest PT_LOAD alignment; 0 in an object */
+    uint32_t android_api;    /* from .note.android.ident, or 0 */
+    const char *ndk_version; /* such as "r26b", or NULL */
+};
+
+/* The image lives in `arena` and points into `bytes`. The error does not name the file. */
+struct image *image_open(struct arena *arena, struct bytes bytes, struct error *error);
+
+const struct section *image_section(const struct image *image, const char *name);
+/* The first segment of that PT_* type, or NULL. */
+const struct segment *image_segment(const struct image *image, uint32_t type);
+/* The section's content, decompressed (zlib, zstd, .zdebug) into `arena` if need be. */
+bool image_section_content(struct arena *arena, const struct image *image,
+                           const struct section *section, struct bytes *content,
+                           struct error *error);
+/* What is loaded from `address` to the end of its segment; empty if nothing is. */
+struct bytes image_bytes_at(const struct image *image, uint64_t address);
+bool image_offset_to_address(const struct image *image, uint64_t offset, uint64_t *address);
+/* The value of a DT_* tag. */
+bool image_dynamic_value(const struct image *image, int64_t tag, uint64_t *value);
+/* The ELF file inside .gnu_debugdata, or NULL if there is none or it is damaged. */
+struct image *image_mini_debug_info(struct arena *arena, const struct image *image);
+
+enum symbol_table {
+    SYMBOLS_STATIC,  /* .symtab */
+    SYMBOLS_DYNAMIC, /* found through PT_DYNAMIC if there are no section headers */
+};
+
+struct symbol {
+    const char *name; /* never NULL */
+    uint64_t value;   /* with the Thumb bit; for an object's import, the address that calls use */
+    uint64_t size;
+    uint8_t type;    /* STT_* */
+    uint8_t binding; /* STB_* */
+    bool defined;
+};
+
+size_t image_symbol_count(const struct image *image, enum symbol_table table);
+struct symbol image_symbol(const struct image *image, enum symbol_table table, size_t index);
+
+struct relocation {
+    uint64_t address; /* of the word that is patched */
+    uint32_t type;    /* R_* */
+    uint32_t symbol;  /* index into SYMBOLS_DYNAMIC, or 0 */
+    int64_t addend;   /* read from the word where the format has no field for it */
+    bool is_relative;
+    bool is_plt_slot;
+};
+
+/* Visits each dynamic relocation, packed or not. */
+void image_each_relocation(const struct image *image,
+                           void (*visit)(void *context, const struct relocation *relocation),
+                           void *context);
+
+/* The readable form of a C++ or Rust name; any other name is copied as it is. */
+const char *symbol_demangle(struct arena *arena, const char *name);

@@ -1,0 +1,32 @@
+/* Layer 5: turns results into each output format. The same results give the same bytes. */
+#pragma once
+
+#include "stackready/analysis/audit.h"
+
+enum format {
+    FORMAT_TEXT,
+    FORMAT_JSON,
+    FORMAT_SARIF,
+    FORMAT_JUNIT,
+    FORMAT_MARKDOWN,
+    FORMAT_HTML,
+    FORMAT_COUNT,
+};
+
+extern const char *const format_names[FORMAT_COUNT];
+
+struct diagnosis;
+struct probe_result;
+
+struct report {
+    const char *command;
+    const struct audit *audit;         /* or NULL */
+    const struct diagnosis *diagnosis; /* or NULL */
+    const struct probe_result *probe;  /* or NULL */
+    finding_list findings;             /* of all of them */
+    term_set methods;                  /* from --for, or 0 */
+    bool colour;
+    bool verbose;
+};
+
+void report_render(const struct report *report, enum format format, struct text *out);

@@ -1,0 +1,63 @@
+/* Layer 2: loads rule files and judges facts with them. docs/writing-rules.md has the format. */
+#pragma once
+
+#include "stackready/facts.h"
+#include "stackready/terms.h"
+
+struct rule {
+    const char *id;
+    const char *title;
+    const char *explanation;
+    enum severity severity;
+    enum subject subject;
+    term_set breaks;   /* methods that it makes not_ready */
+    term_set degrades; /* methods that it makes degraded */
+    term_set doubts;   /* methods that it makes unknown */
+    term_set concerns; /* methods that it matters to, without changing their verdicts */
+    struct location origin;
+    const struct rule_logic *logic;
+};
+
+struct rule_set {
+    VECTOR(struct rule) rules; /* by id */
+};
+
+/* The built-in rules, and those in `paths` (files or directories). Errors name file and line. */
+struct rule_set *rules_load(struct arena *arena, const string_list *paths, struct error *error);
+const struct rule *rules_find(const struct rule_set *set, const char *id);
+
+/* A rule that fired, or could not be decided, on one subject. All its text is printable. */
+struct finding {
+    const struct rule *rule;
+    enum severity severity;
+    const char *message;
+    string_list details; /* the evidence, a line each */
+    const char *fix;     /* may have several lines; "" if the rule has none */
+    struct location location;
+    enum verdict effects[METHOD_COUNT];
+    const char *subject_path; /* the facts `path`, `name` and `abi` of its subject */
+    const char *subject_name;
+    const char *subject_abi;
+    double measure;    /* how bad it is, by the fact that the rule names; 0 if it names none */
+    bool undecided;    /* a fact was unknown: `message` says which check was not made, and why */
+    bool beside_point; /* it touches only methods that nobody asked about */
+};
+
+typedef VECTOR(struct finding) finding_list;
+
+struct judge_request {
+    enum subject subject;
+    const struct facts *facts;
+    enum build_system syntax; /* for fixes */
+    term_set wanted;          /* the methods of --for, or 0 */
+    bool harmless;            /* there is no code worth sampling, so nothing is above a note */
+};
+
+/*
+ * Runs every rule of the subject, appends its findings with their final severities, and gives the
+ * verdicts that follow. A finding lies at the origin of the fact that its rule names under `at`,
+ * or else at the subject's `path`. Threads may share `set`.
+ */
+void rules_judge(struct arena *arena, const struct rule_set *set,
+                 const struct judge_request *request, finding_list *findings,
+                 enum verdict verdicts[METHOD_COUNT]);

@@ -1,0 +1,77 @@
+#include "stackready/base/parallel.h"
+
+#include <pthread.h>
+#include <sched.h>
+#include <stdatomic.h>
+
+#define JOB_LIMIT 256
+
+struct loop {
+    size_t count;
+    void (*work)(void *context, size_t index);
+    void *context;
+    atomic_size_t next;
+};
+
+static unsigned chosen_jobs;
+/* Threads at work, the main one included. One that waits for its helpers does not count. */
+static atomic_uint busy_threads = 1;
+
+void parallel_set_jobs(unsigned jobs)
+{
+    chosen_jobs = LESSER(jobs, JOB_LIMIT);
+}
+
+unsigned parallel_jobs(void)
+{
+    cpu_set_t cores;
+    if (chosen_jobs)
+        return chosen_jobs;
+    if (sched_getaffinity(0, sizeof cores, &cores) != 0)
+        return 1;
+    return LESSER((unsigned)CPU_COUNT(&cores), JOB_LIMIT);
+}
+
+static bool run_next(struct loop *loop)
+{
+    const size_t index = atomic_fetch_add(&loop->next, 1);
+    if (index < loop->count)
+        loop->work(loop->context, index);
+    return index < loop->count;
+}
+
+static void *help(void *loop)
+{
+    while (run_next(loop))
+        continue;
+    atomic_fetch_sub(&busy_threads, 1);
+    return NULL;
+}
+
+static bool start_helper(struct loop *loop, unsigned jobs, pthread_t *helper)
+{
+    if (atomic_fetch_add(&busy_threads, 1) < jobs && pthread_create(helper, NULL, help, loop) == 0)
+        return true;
+    atomic_fetch_sub(&busy_threads, 1);
+    return false;
+}
+
+void parallel_for(size_t count, void (*work)(void *context, size_t index), void *context)
+{
+    struct loop loop = {.count = count, .work = work, .context = context};
+    const unsigned jobs = count > 1 ? parallel_jobs() : 1;
+    pthread_t helpers[JOB_LIMIT];
+    unsigned helper_count = 0;
+    do {
+        while (helper_count + 1 < jobs && atomic_load(&loop.next) + 1 < count &&
+               start_helper(&loop, jobs, &helpers[helper_count]))
+            helper_count++;
+    } while (run_next(&loop));
+
+    if (helper_count == 0)
+        return;
+    atomic_fetch_sub(&busy_threads, 1);
+    while (helper_count)
+        pthread_join(helpers[--helper_count], NULL);
+    atomic_fetch_add(&busy_threads, 1);
+}

@@ -1,0 +1,53 @@
+#include "stackready/base/pattern.h"
+
+#define PCRE2_CODE_UNIT_WIDTH 8
+#include <pcre2.h>
+
+#define HEAP_LIMIT_KB 16384
+
+struct pattern {
+    pcre2_code *code;
+    pcre2_match_context *limits;
+};
+
+static void release(void *object)
+{
+    struct pattern *pattern = object;
+    pcre2_code_free(pattern->code);
+    pcre2_match_context_free(pattern->limits);
+}
+
+struct pattern *pattern_compile(struct arena *arena, const char *source, struct error *error)
+{
+    int cause = 0;
+    PCRE2_SIZE offset = 0;
+    struct pattern *pattern = ARENA_NEW(arena, struct pattern);
+    pattern->code = pcre2_compile((PCRE2_SPTR)source, PCRE2_ZERO_TERMINATED,
+                                  PCRE2_UTF | PCRE2_MATCH_INVALID_UTF, &cause, &offset, NULL);
+    if (!pattern->code) {
+        PCRE2_UCHAR message[256];
+        pcre2_get_error_message(cause, message, sizeof message);
+        error_set(error, "bad pattern '%s': %s at offset %zu", source, (char *)message, offset);
+        return NULL;
+    }
+    arena_defer(arena, release, pattern);
+    pattern->limits = pcre2_match_context_create(NULL);
+    if (!pattern->limits)
+        memory_exhausted();
+    pcre2_set_match_limit(pattern->limits, PATTERN_STEP_LIMIT);
+    pcre2_set_heap_limit(pattern->limits, HEAP_LIMIT_KB);
+    return pattern;
+}
+
+enum pattern_result pattern_search(const struct pattern *pattern, const char *subject)
+{
+    pcre2_match_data *data = pcre2_match_data_create(1, NULL);
+    if (!data)
+        memory_exhausted();
+    const int result = pcre2_match(pattern->code, (PCRE2_SPTR)subject, PCRE2_ZERO_TERMINATED, 0, 0,
+                                   data, pattern->limits);
+    pcre2_match_data_free(data);
+    if (result >= 0)
+        return PATTERN_MATCHED;
+    return result == PCRE2_ERROR_NOMATCH ? PATTERN_MISSED : PATTERN_GAVE_UP;
+}

@@ -1,0 +1,84 @@
+/* Layer 6: what the commands share. Only this layer prints or exits. */
+#pragma once
+
+#include "stackready/report.h"
+
+enum exit_status {
+    EXIT_PASSED = 0,
+    EXIT_FINDINGS = 1,
+    EXIT_TROUBLE = 2, /* wrong usage, or an input that could not be audited */
+};
+
+enum cli_option {
+#define OPTION(constant, name, letter, value, help) OPTION_##constant,
+#include "cli/options.def"
+#undef OPTION
+    OPTION_COUNT,
+};
+
+#define TAKES(option) (UINT64_C(1) << OPTION_##option)
+#define TAKES_OUTPUT (TAKES(FORMAT) | TAKES(OUTPUT))
+/* The options of every command that audits and reports findings. */
+#define TAKES_AUDIT                                                                                \
+    (TAKES_OUTPUT | TAKES(SYMBOLS) | TAKES(FOR) | TAKES(ABI) | TAKES(FAIL_ON) | TAKES(VARIANT) |   \
+     TAKES(MIN_SDK) | TAKES(BASELINE) | TAKES(WRITE_BASELINE) | TAKES(RULES) | TAKES(JOBS) |       \
+     TAKES(VERBOSE))
+
+/* A parsed and checked command line. */
+struct invocation {
+    struct arena *arena;
+    const struct command *command;
+    string_list operands;
+    string_list trailing;             /* what follows "--", for a command that takes a program */
+    string_list values[OPTION_COUNT]; /* each use of each option, as typed; "" for a switch */
+    enum format format;
+    term_set methods;
+    term_set abis;
+    enum severity fail_on; /* SEVERITY_COUNT for never */
+    uint32_t min_sdk;
+    double min_whole;
+};
+
+/* A file named command_NAME.c defines `const struct command command_NAME`. */
+struct command {
+    const char *name;
+    unsigned rank;           /* its place in --help, lowest first */
+    const char *operands;    /* as in the usage line */
+    const char *summary;     /* one line */
+    const char *description; /* paragraphs, wrapped at 80 columns */
+    const char *examples;    /* lines, indented by two spaces */
+    size_t least_operands;
+    size_t most_operands;
+    bool takes_program;
+    uint64_t options; /* of TAKES() */
+    term_set formats; /* besides text and JSON */
+    enum exit_status (*run)(const struct invocation *invocation);
+};
+
+#define ALL_FORMATS (TERM_BIT(FORMAT_COUNT) - 1)
+
+/* The last value given for an option, or NULL. */
+const char *cli_value(const struct invocation *invocation, enum cli_option option);
+
+/* Prints "stackready: MESSAGE" on stderr, as one printable line. */
+void cli_say(const char *format, ...) PRINTF_LIKE(1, 2);
+/* The same; returns EXIT_TROUBLE. */
+enum exit_status cli_fail(const char *format, ...) PRINTF_LIKE(1, 2);
+/* The same, and points to the command's --help. */
+enum exit_status cli_usage_error(const struct invocation *invocation, const char *format, ...)
+    PRINTF_LIKE(2, 3);
+
+/* Whether the report goes to a terminal that wants colour. */
+bool cli_colour(const struct invocation *invocation);
+/* Writes to -o or stdout. Returns `status`, or EXIT_TROUBLE after saying why it could not. */
+enum exit_status cli_emit(const struct invocation *invocation, const struct text *output,
+                          enum exit_status status);
+
+/* Loads the rules and fills `options` for auditing `inputs`. Says why if it cannot. */
+bool cli_audit_options(const struct invocation *invocation, const string_list *inputs,
+                       struct audit_options *options);
+/*
+ * Ends a command that has findings. The caller sets the results and the findings that are not the
+ * audit's; this adds the rest, writes the report and the audit's problems, and gives the status.
+ */
+enum exit_status cli_report(const struct invocation *invocation, struct report *report);

@@ -1,0 +1,29 @@
+#include "cli/cli.h"
+
+static enum exit_status run(const struct invocation *invocation)
+{
+    return cli_fail("%s is not built yet", invocation->command->name);
+}
+
+const struct command command_check = {
+    .name = "check",
+    .rank = 10,
+    .operands = "INPUT...",
+    .summary = "audit an APK, a library, a build file or a project directory",
+    .description =
+        "Say which profiling methods will give whole stacks, what breaks the others, and\n"
+        "how to fix it. An INPUT is an APK, a set of split APKs, an AAB, AAR or zip, an\n"
+        "ELF file, a static archive, a build file, or a directory that holds any of these.\n"
+        "\n"
+        "Without --for, a library fails only if neither fp nor dwarf can work, or if the\n"
+        "symbols given for it are wrong.\n",
+    .examples = "  stackready check app.apk --symbols app/build\n"
+                "  stackready check app.apk --for fp --abi arm64-v8a\n"
+                "  stackready check jni/Android.mk app.apk\n"
+                "  stackready check . --variant release --format json -o report.json\n",
+    .least_operands = 1,
+    .most_operands = SIZE_MAX,
+    .options = TAKES_AUDIT,
+    .formats = ALL_FORMATS,
+    .run = run,
+};

@@ -1,0 +1,49 @@
+#include "cli/options.h"
+
+#define OPTION_COLUMN 26
+
+void help_overview(const struct command *const *commands, size_t count, struct text *out)
+{
+    text_append(out, "stackready says whether native code on Android and ARM Linux will give a "
+                     "profiler\nwhole stacks, what breaks them, and how to fix it.\n\n"
+                     "Usage: stackready COMMAND [OPTION...] [ARGUMENT...]\n\nCommands:\n");
+    for (size_t i = 0; i < count; i++)
+        text_format(out, "  %-10s %s\n", commands[i]->name, commands[i]->summary);
+    text_append(out, "\nExamples:\n"
+                     "  stackready check app.apk --symbols app/build\n"
+                     "  stackready check . --for fp\n"
+                     "  stackready diagnose perf.data app.apk\n\n"
+                     "Exit status: 0 passed, 1 findings, 2 wrong usage or an unreadable input.\n"
+                     "Next: stackready COMMAND --help, or man stackready.\n");
+}
+
+static void help_option(const struct command *command, enum cli_option option, struct text *out)
+{
+    const struct option_spec *spec = &option_specs[option];
+    SCOPED_TEXT(usage);
+    if (spec->letter)
+        text_format(&usage, "-%c, ", spec->letter);
+    text_format(&usage, "--%s %s", spec->name, spec->value ? spec->value : "");
+    text_format(out, "  %-*s", OPTION_COLUMN - 2, text_string(&usage));
+    if (option != OPTION_FORMAT) {
+        text_format(out, "%s\n", spec->help);
+        return;
+    }
+    text_append(out, "text (default)");
+    for (enum format format = FORMAT_JSON; format < FORMAT_COUNT; format++) {
+        if (command_has_format(command, format))
+            text_format(out, ", %s", format_names[format]);
+    }
+    text_append_char(out, '\n');
+}
+
+void help_command(const struct command *command, struct text *out)
+{
+    text_format(out, "Usage: stackready %s [OPTION...] %s\n\n%s\nOptions:\n", command->name,
+                command->operands, command->description);
+    for (enum cli_option option = 0; option < OPTION_COUNT; option++) {
+        if (command->options >> option & 1)
+            help_option(command, option, out);
+    }
+    text_format(out, "\nExamples:\n%s", command->examples);
+}

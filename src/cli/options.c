@@ -1,0 +1,216 @@
+#include "cli/options.h"
+
+#include <getopt.h>
+#include <stdlib.h>
+
+#define DEFAULT_MIN_WHOLE 0.9
+/* getopt_long's codes: ours lie above every letter. */
+#define FIRST_CODE 256
+#define OPERAND_CODE 1
+
+const struct option_spec option_specs[OPTION_COUNT] = {
+#define OPTION(constant, name, letter, value, help) {name, letter, value, help},
+#include "cli/options.def"
+#undef OPTION
+};
+
+const char *cli_value(const struct invocation *invocation, enum cli_option option)
+{
+    const string_list *values = &invocation->values[option];
+    return values->count ? values->items[values->count - 1] : NULL;
+}
+
+bool command_has_format(const struct command *command, enum format format)
+{
+    return format <= FORMAT_JSON || (command->formats & TERM_BIT(format));
+}
+
+static bool takes(const struct command *command, size_t option)
+{
+    return command->options >> option & 1;
+}
+
+/* The index of `value` in `names`; or -1, after listing the choices. */
+static int choose(const struct invocation *invocation, enum cli_option option, const char *value,
+                  const char *const *names, size_t count)
+{
+    const int found = term_find(names, count, value);
+    if (found >= 0)
+        return found;
+    SCOPED_TEXT(choices);
+    for (size_t i = 0; i < count; i++) {
+        if (names[i])
+            text_format(&choices, "%s%s", choices.length ? ", " : "", names[i]);
+    }
+    cli_usage_error(invocation, "--%s takes %s; not '%s'", option_specs[option].name,
+                    text_string(&choices), value);
+    return -1;
+}
+
+static bool parse_set(const struct invocation *invocation, enum cli_option option,
+                      const char *const *names, size_t count, term_set *set)
+{
+    VECTOR_EACH(value, &invocation->values[option]) {
+        char *rest = arena_string(invocation->arena, *value);
+        while (rest) {
+            const int found = choose(invocation, option, strsep(&rest, ","), names, count);
+            if (found < 0)
+                return false;
+            *set |= TERM_BIT(found);
+        }
+    }
+    return true;
+}
+
+static bool parse_count(const struct invocation *invocation, enum cli_option option, uint32_t limit,
+                        uint32_t *count)
+{
+    const char *value = cli_value(invocation, option);
+    uint64_t parsed = 0;
+    if (value && (!string_to_count(value, limit, &parsed) || parsed == 0)) {
+        cli_usage_error(invocation, "--%s takes a whole number from 1 to %u; not '%s'",
+                        option_specs[option].name, limit, value);
+        return false;
+    }
+    *count = (uint32_t)parsed;
+    return true;
+}
+
+static bool parse_format(struct invocation *invocation)
+{
+    const char *value = cli_value(invocation, OPTION_FORMAT);
+    const char *names[FORMAT_COUNT];
+    for (enum format format = 0; format < FORMAT_COUNT; format++)
+        names[format] = command_has_format(invocation->command, format) ? format_names[format] : 0;
+    const int found = value ? choose(invocation, OPTION_FORMAT, value, names, FORMAT_COUNT) : 0;
+    invocation->format = (enum format)GREATER(found, 0);
+    return found >= 0;
+}
+
+static bool parse_fail_on(struct invocation *invocation)
+{
+    static const char *const names[] = {NULL, "warning", "error", "never"};
+    const char *value = cli_value(invocation, OPTION_FAIL_ON);
+    const int found =
+        value ? choose(invocation, OPTION_FAIL_ON, value, names, COUNT_OF(names)) : SEVERITY_ERROR;
+    invocation->fail_on = (enum severity)GREATER(found, 0);
+    return found >= 0;
+}
+
+static bool parse_min_whole(struct invocation *invocation)
+{
+    const char *value = cli_value(invocation, OPTION_MIN_WHOLE);
+    char *end = NULL;
+    invocation->min_whole = value ? strtod(value, &end) : DEFAULT_MIN_WHOLE;
+    const bool in_range = invocation->min_whole >= 0 && invocation->min_whole <= 1;
+    if (!value || (end != value && !*end && in_range))
+        return true;
+    cli_usage_error(invocation, "--min-whole takes a share from 0 to 1; not '%s'", value);
+    return false;
+}
+
+static bool parse_values(struct invocation *invocation)
+{
+    const char *abis[ABI_COUNT] = {0};
+    for (enum abi abi = ABI_ARMEABI; abi < ABI_OTHER; abi++)
+        abis[abi] = abi_names[abi];
+    uint32_t jobs = 0;
+    const bool parsed =
+        parse_format(invocation) && parse_fail_on(invocation) && parse_min_whole(invocation) &&
+        parse_set(invocation, OPTION_FOR, method_names, METHOD_COUNT, &invocation->methods) &&
+        parse_set(invocation, OPTION_ABI, abis, ABI_COUNT, &invocation->abis) &&
+        parse_count(invocation, OPTION_MIN_SDK, 10000, &invocation->min_sdk) &&
+        parse_count(invocation, OPTION_JOBS, 4096, &jobs);
+    parallel_set_jobs(jobs);
+    return parsed;
+}
+
+static void refuse_option(const struct invocation *invocation, const char *argument)
+{
+    const char *names[OPTION_COUNT];
+    for (size_t i = 0; i < OPTION_COUNT; i++)
+        names[i] = takes(invocation->command, i) ? option_specs[i].name : NULL;
+    const char *typed = arena_substring(invocation->arena, argument, strcspn(argument, "="));
+    const char *nearest = string_nearest(typed + strspn(typed, "-"), names, OPTION_COUNT);
+    if (nearest)
+        cli_usage_error(invocation, "unknown option '%s'; did you mean --%s?", argument, nearest);
+    else
+        cli_usage_error(invocation, "%s has no option '%s'", invocation->command->name, typed);
+}
+
+static bool check_operands(const struct invocation *invocation)
+{
+    const struct command *command = invocation->command;
+    if (invocation->operands.count < command->least_operands) {
+        cli_usage_error(invocation, "%s needs %s", command->name, command->operands);
+        return false;
+    }
+    if (invocation->operands.count > command->most_operands) {
+        cli_usage_error(invocation, "unexpected argument '%s'",
+                        invocation->operands.items[command->most_operands]);
+        return false;
+    }
+    return true;
+}
+
+static size_t option_of_code(int code)
+{
+    size_t option = 0;
+    while (code != FIRST_CODE + (int)option && code != option_specs[option].letter)
+        option++;
+    return option;
+}
+
+struct getopt_table {
+    char letters[2 * OPTION_COUNT + 4];
+    struct option names[OPTION_COUNT + 2];
+};
+
+static struct getopt_table describe_options(const struct command *command)
+{
+    /* "-" keeps operands in order, so that what follows "--" can be told from them. */
+    struct getopt_table table = {"-:h", {{"help", no_argument, NULL, 'h'}}};
+    size_t letter_count = strlen(table.letters);
+    size_t name_count = 1;
+    for (size_t i = 0; i < OPTION_COUNT; i++) {
+        const struct option_spec *spec = &option_specs[i];
+        if (!takes(command, i))
+            continue;
+        table.names[name_count++] = (struct option){
+            spec->name, spec->value ? required_argument : no_argument, NULL, FIRST_CODE + (int)i};
+        if (spec->letter)
+            table.letters[letter_count++] = spec->letter;
+        if (spec->letter && spec->value)
+            table.letters[letter_count++] = ':';
+    }
+    return table;
+}
+
+enum parse_result options_parse(struct invocation *invocation, int count, char **arguments)
+{
+    const struct getopt_table table = describe_options(invocation->command);
+    opterr = 0;
+    for (;;) {
+        const char *argument = arguments[optind];
+        const int code = getopt_long(count, arguments, table.letters, table.names, NULL);
+        if (code == -1)
+            break;
+        if (code == 'h')
+            return PARSE_HELP;
+        if (code == '?' || code == ':') {
+            if (code == ':')
+                cli_usage_error(invocation, "%s needs a value", argument);
+            else
+                refuse_option(invocation, argument);
+            return PARSE_FAILED;
+        }
+        string_list *list = code == OPERAND_CODE ? &invocation->operands
+                                                 : &invocation->values[option_of_code(code)];
+        VECTOR_PUSH(invocation->arena, list, optarg ? optarg : "");
+    }
+    string_list *rest =
+        invocation->command->takes_program ? &invocation->trailing : &invocation->operands;
+    for (int i = optind; i < count; i++)
+        VECTOR_PUSH(invocation->arena, rest, arguments[i]);
+    return check_operands(invocation) && parse_values(invocation) ? PARSE_RUN : PARSE_FAILED;
+}

@@ -1,0 +1,27 @@
+/* Parsing the command line, and describing it. */
+#pragma once
+
+#include "cli/cli.h"
+
+struct option_spec {
+    const char *name;
+    char letter;
+    const char *value;
+    const char *help;
+};
+
+extern const struct option_spec option_specs[OPTION_COUNT];
+
+enum parse_result {
+    PARSE_RUN,
+    PARSE_HELP,
+    PARSE_FAILED, /* the reason has been printed */
+};
+
+/* `arguments` starts with the command's name. `invocation` has its arena and command set. */
+enum parse_result options_parse(struct invocation *invocation, int count, char **arguments);
+
+bool command_has_format(const struct command *command, enum format format);
+
+void help_overview(const struct command *const *commands, size_t count, struct text *out);
+void help_command(const struct command *command, struct text *out);
