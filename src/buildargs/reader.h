@@ -33,7 +33,10 @@ struct build_reader {
 /* Splits `line` as a POSIX shell would, without expanding anything. False for an open quote. */
 bool shell_split(struct arena *arena, const char *line, string_list *words);
 
-/* Splits `line` so, and adds each word as a flag that is otherwise like `model`. */
+/*
+ * Splits `line` so, and adds each word as a flag that is otherwise like `model`. A line with an
+ * open quote becomes one unresolved flag.
+ */
 void flags_add_line(struct arena *arena, flag_list *flags, const char *line,
                     struct build_flag model);
 void flags_add_all(struct arena *arena, flag_list *flags, const flag_list *more);
