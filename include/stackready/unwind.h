@@ -16,21 +16,31 @@ extern const char *const unwind_table_names[UNWIND_TABLE_COUNT];
 struct unwind_entry {
     uint64_t start;
     uint64_t end;
-    uint64_t offset; /* of the entry in its table */
+    uint64_t offset; /* of an FDE in its table; for EXIDX, the entry's own address */
     bool usable;     /* not "cannot unwind", and not damaged */
 };
 
 typedef VECTOR(struct unwind_entry) unwind_entry_list;
 
+/* The bytes of .eh_frame or .debug_frame. */
+struct cfi_section {
+    struct bytes bytes;
+    uint64_t address;
+    bool is_debug_frame;
+    bool is_64_bit;
+};
+
 struct unwind_tables {
     const struct image *image;
+    struct cfi_section sections[UNWIND_ARM_EXIDX];
     unwind_entry_list entries[UNWIND_TABLE_COUNT]; /* by address; only those inside the code */
     const char *damage;                            /* the first defect met, or NULL */
 };
 
 /*
  * Indexes the tables of `image`. If it has no .debug_frame, that of `symbols` (which may be NULL)
- * is taken. Damage costs entries and is never fatal. Threads may share the result.
+ * is taken, or else that in its .gnu_debugdata. Damage costs entries and is never fatal. Threads
+ * may share the result.
  */
 struct unwind_tables *unwind_tables_read(struct arena *arena, const struct image *image,
                                          const struct image *symbols);
@@ -55,3 +65,64 @@ struct cfi_summary {
 
 bool unwind_summarise(const struct unwind_tables *tables, enum unwind_table table,
                       const struct unwind_entry *entry, struct cfi_summary *summary);
+
+/*
+ * Whether .ARM.exidx is loaded at another distance from its file offset than the code is, as lld's
+ * read-only first segment has it. Android's unwinder then looks up the wrong entries.
+ */
+bool unwind_exidx_is_displaced(const struct image *image);
+
+enum {
+    UNWIND_REGISTER_COUNT = 33
+};
+
+/* The registers of one frame, by DWARF number. */
+struct unwind_frame {
+    uint64_t pc; /* without the Thumb bit */
+    uint64_t registers[UNWIND_REGISTER_COUNT];
+    uint64_t known;      /* bit N: register N has a value */
+    bool is_interrupted; /* `pc` is the next instruction to run, not a return address */
+};
+
+/* The top of a thread's stack. */
+struct stack_copy {
+    uint64_t address;
+    struct bytes bytes;
+    uint64_t address_mask; /* the bits of a signed return address that are its address */
+};
+
+enum unwind_result {
+    UNWIND_STEPPED,
+    UNWIND_OUTERMOST,    /* the table says that the frame has no caller */
+    UNWIND_NO_ENTRY,     /* no table covers the address */
+    UNWIND_REFUSED,      /* the entry says "cannot unwind" */
+    UNWIND_OUT_OF_STACK, /* the caller lies beyond the copy */
+    UNWIND_FAILED,       /* the entry is damaged, or needs a register that is not known */
+};
+
+/* The DWARF number of the stack pointer. */
+unsigned unwind_stack_register(enum abi abi);
+/* The DWARF number of the register that a call leaves the return address in, or -1. */
+int unwind_link_register(enum abi abi);
+bool stack_copy_read(const struct stack_copy *stack, uint64_t address, unsigned size,
+                     uint64_t *value);
+
+/* How to find the caller of the code at one address. Worth keeping: making it is the slow part. */
+struct unwind_plan;
+
+/* For a return address, pass the address before it. Never NULL. */
+const struct unwind_plan *unwind_plan_at(struct arena *arena, const struct unwind_tables *tables,
+                                         uint64_t address);
+/* UNWIND_STEPPED if the plan can be followed; otherwise what following it would give. */
+enum unwind_result unwind_plan_outlook(const struct unwind_plan *plan);
+/* The table that the plan came from; UNWIND_TABLE_COUNT if none. */
+enum unwind_table unwind_plan_table(const struct unwind_plan *plan);
+/* Whether the return address is still in the link register. */
+bool unwind_plan_is_leaf(const struct unwind_plan *plan);
+
+/* Replaces `frame` with its caller, or leaves it as it is and says why. */
+enum unwind_result unwind_step(const struct unwind_plan *plan, const struct stack_copy *stack,
+                               struct unwind_frame *frame);
+/* The same for a frame at the start of a signal trampoline, by the kernel's own layout. */
+enum unwind_result unwind_step_signal(enum abi abi, bool is_realtime,
+                                      const struct stack_copy *stack, struct unwind_frame *frame);

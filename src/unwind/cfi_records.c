@@ -1,0 +1,225 @@
+/* The CIE and FDE records of .eh_frame and .debug_frame. */
+#include <inttypes.h>
+
+#include "unwind/cfi.h"
+
+enum {
+    POINTER_WORD = 0x00,
+    POINTER_ULEB = 0x01,
+    POINTER_U16 = 0x02,
+    POINTER_U32 = 0x03,
+    POINTER_U64 = 0x04,
+    POINTER_SIGNED_WORD = 0x08,
+    POINTER_SLEB = 0x09,
+    POINTER_S16 = 0x0a,
+    POINTER_S32 = 0x0b,
+    POINTER_S64 = 0x0c,
+    POINTER_FORMAT_MASK = 0x0f,
+    POINTER_FROM_PLACE = 0x10,
+    POINTER_FROM_DATA = 0x30,
+    POINTER_ALIGNED = 0x50,
+    POINTER_BASE_MASK = 0x70,
+    POINTER_OMITTED = 0xff,
+};
+
+/* A CIE is read again for each FDE, so a huge one would make the work quadratic. */
+enum {
+    CIE_SIZE_LIMIT = 1024
+};
+
+struct record {
+    struct cursor body; /* after the id; it ends where the record does */
+    uint64_t next;
+    uint64_t cie_offset;
+    bool is_cie;
+    bool is_terminator;
+};
+
+static uint64_t read_format(const struct cfi_section *section, struct cursor *cursor,
+                            uint8_t format)
+{
+    switch (format) {
+    case POINTER_WORD:
+    case POINTER_SIGNED_WORD:
+        return cursor_word(cursor, section->is_64_bit);
+    case POINTER_ULEB:
+        return cursor_uleb(cursor);
+    case POINTER_U16:
+        return cursor_u16(cursor);
+    case POINTER_U32:
+        return cursor_u32(cursor);
+    case POINTER_U64:
+    case POINTER_S64:
+        return cursor_u64(cursor);
+    case POINTER_SLEB:
+        return (uint64_t)cursor_sleb(cursor);
+    case POINTER_S16:
+        return (uint64_t)sign_extend(cursor_u16(cursor), 16);
+    case POINTER_S32:
+        return (uint64_t)sign_extend(cursor_u32(cursor), 32);
+    default:
+        cursor->failed = true;
+        return 0;
+    }
+}
+
+uint64_t cfi_read_pointer(const struct cfi_section *section, struct cursor *cursor,
+                          uint8_t encoding)
+{
+    if (encoding == POINTER_OMITTED)
+        return 0;
+    const uint64_t place = section->address + cursor->offset;
+    uint64_t base = 0;
+    switch (encoding & POINTER_BASE_MASK) {
+    case POINTER_FROM_PLACE:
+        base = place;
+        break;
+    case POINTER_FROM_DATA:
+        base = section->address;
+        break;
+    case POINTER_ALIGNED:
+        cursor_skip(cursor, -place & (section->is_64_bit ? 7 : 3));
+        break;
+    default: /* Linux gives the text and function bases no value */
+        break;
+    }
+    const uint64_t value = base + read_format(section, cursor, encoding & POINTER_FORMAT_MASK);
+    return section->is_64_bit ? value : (uint32_t)value;
+}
+
+static bool read_record(const struct cfi_section *section, uint64_t offset, struct record *record)
+{
+    struct cursor cursor = cursor_at(section->bytes, offset);
+    uint64_t length = cursor_u32(&cursor);
+    const bool is_long = length == UINT32_MAX;
+    if (is_long)
+        length = cursor_u64(&cursor);
+    if (cursor.failed || length > cursor_left(&cursor))
+        return false;
+    const uint64_t id_offset = cursor.offset;
+    cursor.bytes.size = (size_t)(id_offset + length);
+    const uint64_t id = cursor_word(&cursor, is_long);
+    const uint64_t cie_id = !section->is_debug_frame ? 0 : is_long ? UINT64_MAX : UINT32_MAX;
+    *record = (struct record){
+        .body = cursor,
+        .next = id_offset + length,
+        .cie_offset = section->is_debug_frame ? id : id_offset - id,
+        .is_cie = id == cie_id,
+        .is_terminator = length == 0,
+    };
+    return true;
+}
+
+/* The data has a length, so letters that are not known here do no harm after the known ones. */
+static bool read_augmentation(const struct cfi_section *section, const char *letters,
+                              struct cursor *body, struct cie *cie)
+{
+    const uint64_t size = cursor_uleb(body);
+    struct cursor data = *body;
+    cursor_skip(body, size);
+    for (; *letters && strchr("RPLSBG", *letters); letters++) {
+        if (*letters == 'R') {
+            cie->address_encoding = cursor_u8(&data);
+        } else if (*letters == 'P') {
+            const uint8_t encoding = cursor_u8(&data);
+            (void)cfi_read_pointer(section, &data, encoding);
+        } else if (*letters == 'L') {
+            cursor_skip(&data, 1);
+        } else if (*letters == 'S') {
+            cie->is_signal_frame = true;
+        }
+    }
+    return !data.failed && !strchr(letters, 'R');
+}
+
+static struct cie read_cie(const struct cfi_section *section, uint64_t offset)
+{
+    struct cie cie = {.offset = offset, .address_encoding = POINTER_WORD};
+    struct record record;
+    if (!read_record(section, offset, &record) || !record.is_cie ||
+        record.next - offset > CIE_SIZE_LIMIT)
+        return cie;
+    struct cursor *body = &record.body;
+    const uint8_t version = cursor_u8(body);
+    const char *augmentation = cursor_string(body);
+    if (version != 1 && (version < 3 || version > 5))
+        return cie;
+    if (string_starts_with(augmentation, "eh")) {
+        (void)cursor_word(body, section->is_64_bit);
+        augmentation += 2;
+    }
+    if (version >= 4) {
+        cie.address_encoding = cursor_u8(body) == 8 ? POINTER_U64 : POINTER_U32;
+        cursor_skip(body, 1);
+    }
+    cie.code_factor = cursor_uleb(body);
+    cie.data_factor = cursor_sleb(body);
+    cie.return_column = version == 1 ? cursor_u8(body) : cursor_uleb(body);
+    cie.has_augmentation_data = augmentation[0] == 'z';
+    if (cie.has_augmentation_data) {
+        cie.is_valid = read_augmentation(section, augmentation + 1, body, &cie);
+    } else {
+        cie.is_valid = augmentation[strspn(augmentation, "SBG")] == '\0';
+        cie.is_signal_frame = strchr(augmentation, 'S') != NULL;
+    }
+    cie.is_valid = cie.is_valid && !body->failed;
+    cie.instructions = *body;
+    return cie;
+}
+
+static bool read_fde(const struct cfi_section *section, const struct cie *cie, struct cursor body,
+                     struct fde *fde)
+{
+    fde->start = cfi_read_pointer(section, &body, cie->address_encoding);
+    fde->end =
+        fde->start + cfi_read_pointer(section, &body, cie->address_encoding & POINTER_FORMAT_MASK);
+    if (cie->has_augmentation_data)
+        cursor_skip(&body, cursor_uleb(&body));
+    fde->instructions = body;
+    return cie->is_valid && !body.failed;
+}
+
+static const char *describe_damage(struct arena *arena, const struct cfi_section *section,
+                                   uint64_t offset, const char *defect)
+{
+    return arena_format(arena, "%s: the entry at offset 0x%" PRIx64 " %s",
+                        section->is_debug_frame ? ".debug_frame" : ".eh_frame", offset, defect);
+}
+
+const char *cfi_index(struct arena *arena, const struct cfi_section *section, uint64_t end,
+                      unwind_entry_list *entries)
+{
+    const char *damage = NULL;
+    struct cie cie = {.offset = UINT64_MAX};
+    struct record record;
+    for (uint64_t offset = 0; offset < end && end - offset >= 4; offset = record.next) {
+        if (!read_record(section, offset, &record))
+            return damage ? damage : describe_damage(arena, section, offset, "runs past the end");
+        /* Only a table whose size is not known ends at a terminator: partial links leave some. */
+        if (record.is_terminator && end == UINT64_MAX)
+            break;
+        if (record.is_terminator || record.is_cie)
+            continue;
+        if (record.cie_offset != cie.offset)
+            cie = read_cie(section, record.cie_offset);
+        struct fde fde;
+        if (read_fde(section, &cie, record.body, &fde))
+            VECTOR_PUSH(arena, entries, (struct unwind_entry){fde.start, fde.end, offset, true});
+        else if (!damage)
+            damage = describe_damage(arena, section, offset,
+                                     cie.is_valid ? "is cut short" : "has no readable CIE");
+    }
+    return damage;
+}
+
+bool cfi_program_load(const struct unwind_tables *tables, enum unwind_table table,
+                      const struct unwind_entry *entry, struct cfi_program *program)
+{
+    struct record record;
+    if (table >= UNWIND_ARM_EXIDX || !read_record(&tables->sections[table], entry->offset, &record))
+        return false;
+    program->section = &tables->sections[table];
+    program->abi = tables->image->abi;
+    program->cie = read_cie(program->section, record.cie_offset);
+    return read_fde(program->section, &program->cie, record.body, &program->fde);
+}
