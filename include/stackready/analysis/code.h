@@ -38,12 +38,17 @@ struct function {
     bool false_record;        /* the frame register is set from sp, but not to a record */
     bool uses_frame_register; /* it keeps no record and puts other data in the frame register */
     bool profiled;            /* it calls the -pg hook, which does not make it ROLE_CALLING */
+    bool outermost;           /* the entry point, or so marked by its CFI: it has no caller */
+    bool in_plt;              /* a PLT entry; its name is that of the function that it leads to */
 };
 
 struct code_map {
+    const struct image *image;
+    const struct linkage *linkage;
     VECTOR(struct function) functions; /* by address, without overlaps */
     uint64_t code_size;                /* bytes of code, the PLT aside */
     uint64_t function_size;            /* of those, the bytes inside some function */
+    uint64_t thumb_size;               /* of those, the bytes inside Thumb functions */
 };
 
 /*
@@ -67,3 +72,44 @@ typedef VECTOR(struct named_call) named_call_list;
 /* Every call and tail call to `name`. It scans all the code, so ask only if the symbol exists. */
 named_call_list code_find_calls(struct arena *arena, const struct image *image,
                                 const struct code_map *map, const char *name);
+
+struct call_site {
+    uint64_t address;
+    bool is_direct;
+    uint64_t target;    /* of a direct call, without the Thumb bit */
+    const char *import; /* the symbol whose GOT slot an indirect call goes through, or NULL */
+};
+
+/*
+ * The call that ends just before `return_address`; false if there is none. On 32-bit ARM, bit 0
+ * means Thumb; without it, the encoding is that of the function, or either outside any function.
+ */
+bool code_call_before(const struct code_map *map, uint64_t return_address, struct call_site *call);
+
+/* The ways in which a function passes control to another without a call. */
+struct tail_calls {
+    VECTOR(uint64_t) targets; /* of direct jumps out of it; sorted, each once */
+    bool has_indirect;        /* it has an indirect jump that may leave it */
+};
+
+struct tail_calls code_tail_calls(struct arena *arena, const struct code_map *map,
+                                  const struct function *function);
+
+struct destination {
+    uint64_t address;   /* in this image, without the Thumb bit; 0 if it lies in another */
+    const char *import; /* the symbol, if the way leads through the PLT; otherwise NULL */
+};
+
+/* Where a call to `address` arrives, past any veneers and PLT entries. */
+struct destination code_follow_stubs(const struct code_map *map, uint64_t address);
+
+/* Whether the code at `address`, which may have the Thumb bit, returns from a signal handler. */
+bool code_is_signal_return(const struct code_map *map, uint64_t address);
+
+/*
+ * The addresses in a function at which the frame register does not point at its record: before
+ * the set-up and after the tear-down, or everywhere if it keeps none. The list is merged, for
+ * range_list_has. It reads the whole function, so keep the answer.
+ */
+range_list code_unframed_ranges(struct arena *arena, const struct code_map *map,
+                                const struct function *function);
