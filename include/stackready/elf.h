@@ -5,6 +5,8 @@
  */
 #pragma once
 
+#include <elf.h> /* the constants only */
+
 #include "stackready/base.h"
 #include "stackready/terms.h"
 
@@ -31,6 +33,7 @@ struct section {
     uint64_t address;
     uint64_t offset;
     uint64_t size;
+    uint64_t alignment;
     uint32_t link;
     uint32_t info;
     struct bytes content; /* as in the file, so perhaps compressed; empty for SHT_NOBITS */
@@ -58,6 +61,7 @@ struct image {
     enum abi abi;
     uint16_t machine; /* EM_* */
     bool is_64_bit;
+    bool is_big_endian; /* only with ABI_OTHER; its relocations are not decoded */
     bool is_debug_only; /* it describes code that it does not hold */
     uint64_t entry;
     VECTOR(struct segment) segments;
@@ -68,10 +72,11 @@ struct image {
     string_list needed;
     const char *debug_link; /* the name in .gnu_debuglink, or NULL */
     uint32_t debug_link_crc;
-    unsigned packing;        /* of enum packing */
-    uint64_t page_alignment; /* the smallest PT_LOAD alignment; 0 in an object */
-    uint32_t android_api;    /* from .note.android.ident, or 0 */
-    const char *ndk_version; /* such as "r26b", or NULL */
+    unsigned packing;            /* of enum packing */
+    uint64_t page_alignment;     /* the smallest PT_LOAD alignment; 0 in an object */
+    uint32_t android_api;        /* from .note.android.ident, or 0 */
+    const char *ndk_version;     /* such as "r26b", or NULL */
+    struct image_tables *tables; /* private to src/elf */
 };
 
 /* The image lives in `arena` and points into `bytes`. The error does not name the file. */
@@ -84,6 +89,8 @@ const struct segment *image_segment(const struct image *image, uint32_t type);
 bool image_section_content(struct arena *arena, const struct image *image,
                            const struct section *section, struct bytes *content,
                            struct error *error);
+/* The strings in a section such as .comment or .GCC.command.line; none if it is absent. */
+string_list image_section_strings(struct arena *arena, const struct image *image, const char *name);
 /* What is loaded from `address` to the end of its segment; empty if nothing is. */
 struct bytes image_bytes_at(const struct image *image, uint64_t address);
 bool image_offset_to_address(const struct image *image, uint64_t offset, uint64_t *address);
@@ -101,8 +108,9 @@ struct symbol {
     const char *name; /* never NULL */
     uint64_t value;   /* with the Thumb bit; for an object's import, the address that calls use */
     uint64_t size;
-    uint8_t type;    /* STT_* */
-    uint8_t binding; /* STB_* */
+    uint32_t section; /* its index, or 0 if it is undefined, absolute or common */
+    uint8_t type;     /* STT_* */
+    uint8_t binding;  /* STB_* */
     bool defined;
 };
 

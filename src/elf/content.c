@@ -1,0 +1,133 @@
+/* The content of sections that are compressed or hold strings. */
+#include "elf/internal.h"
+
+#include <inttypes.h>
+#include <libdeflate.h>
+#include <lzma.h>
+#include <zstd.h>
+
+#define COMPRESSION_ZSTD 2
+/* The most that deflate can do. Real debug sections stay far below it under zstd too. */
+#define EXPANSION_RATIO_LIMIT 1032
+#define SMALL_SECTION_SIZE ((uint64_t)1 << 20)
+#define SECTION_SIZE_LIMIT ((uint64_t)16 << 30)
+#define MINI_DEBUG_INFO_LIMIT ((size_t)256 << 20)
+#define XZ_MEMORY_LIMIT ((uint64_t)128 << 20)
+
+struct packed_section {
+    uint32_t method;
+    uint64_t size;
+    struct bytes stream;
+};
+
+static struct bytes bytes_after(struct bytes whole, size_t header_size)
+{
+    return (struct bytes){whole.data + header_size, whole.size - header_size};
+}
+
+static bool read_packed_header(const struct image *image, const struct section *section,
+                               struct packed_section *packed)
+{
+    const struct bytes content = section->content;
+    /* In both forms the size starts after one field, and the header of ELF has three words. */
+    const size_t header_size = section->flags & SHF_COMPRESSED ? 3 * image_word_size(image) : 12;
+    if (content.size < header_size)
+        return false;
+    packed->stream = bytes_after(content, header_size);
+    if (section->flags & SHF_COMPRESSED) {
+        packed->method = image_u32(image, content.data);
+        packed->size = image_word(image, content.data + image_word_size(image));
+    } else {
+        packed->method = ELFCOMPRESS_ZLIB;
+        packed->size = __builtin_bswap64(load_u64(content.data + 4));
+    }
+    return true;
+}
+
+static bool unpack(const struct packed_section *packed, uint8_t *out)
+{
+    const size_t size = (size_t)packed->size;
+    if (packed->method == COMPRESSION_ZSTD)
+        return ZSTD_decompress(out, size, packed->stream.data, packed->stream.size) == size;
+    struct libdeflate_decompressor *inflater = libdeflate_alloc_decompressor();
+    if (!inflater)
+        memory_exhausted();
+    const enum libdeflate_result result = libdeflate_zlib_decompress(
+        inflater, packed->stream.data, packed->stream.size, out, size, NULL);
+    libdeflate_free_decompressor(inflater);
+    return result == LIBDEFLATE_SUCCESS;
+}
+
+bool image_section_content(struct arena *arena, const struct image *image,
+                           const struct section *section, struct bytes *content,
+                           struct error *error)
+{
+    const bool is_zdebug = string_starts_with(section->name, ".zdebug") &&
+                           bytes_start_with(section->content, "ZLIB", 4);
+    if (section->content.size == 0 || !(is_zdebug || (section->flags & SHF_COMPRESSED))) {
+        *content = section->content;
+        return true;
+    }
+    *content = (struct bytes){NULL, 0};
+    struct packed_section packed;
+    if (!read_packed_header(image, section, &packed))
+        return error_set(error, "%s is too short to be compressed", section->name);
+    if (packed.method != ELFCOMPRESS_ZLIB && packed.method != COMPRESSION_ZSTD)
+        return error_set(error, "%s is compressed by unknown method %" PRIu32, section->name,
+                         packed.method);
+    const uint64_t plausible =
+        GREATER(SMALL_SECTION_SIZE, (uint64_t)packed.stream.size * EXPANSION_RATIO_LIMIT);
+    if (packed.size > LESSER(plausible, SECTION_SIZE_LIMIT) || packed.size > SIZE_MAX / 2)
+        return error_set(error, "%s claims to expand to %" PRIu64 " bytes, over the limit",
+                         section->name, packed.size);
+    if (packed.size == 0)
+        return true;
+    uint8_t *out = arena_buffer(arena, (size_t)packed.size);
+    if (!unpack(&packed, out))
+        return error_set(error, "%s is damaged: it does not decompress", section->name);
+    *content = (struct bytes){out, (size_t)packed.size};
+    return true;
+}
+
+string_list image_section_strings(struct arena *arena, const struct image *image, const char *name)
+{
+    string_list strings = {0};
+    const struct section *section = image_section(image, name);
+    struct bytes content;
+    struct error ignored;
+    if (!section || !image_section_content(arena, image, section, &content, &ignored))
+        return strings;
+    for (struct cursor cursor = cursor_at(content, 0); cursor_left(&cursor);) {
+        const char *string = cursor_string(&cursor);
+        if (*string)
+            VECTOR_PUSH(arena, &strings, string);
+    }
+    return strings;
+}
+
+static bool unpack_xz(struct bytes packed, struct text *out)
+{
+    lzma_stream stream ON_EXIT(lzma_end) = LZMA_STREAM_INIT;
+    lzma_ret status = lzma_stream_decoder(&stream, XZ_MEMORY_LIMIT, 0);
+    stream.next_in = packed.data;
+    stream.avail_in = packed.size;
+    while (status == LZMA_OK && out->length <= MINI_DEBUG_INFO_LIMIT) {
+        uint8_t piece[16384];
+        stream.next_out = piece;
+        stream.avail_out = sizeof piece;
+        status = lzma_code(&stream, LZMA_FINISH);
+        text_append_bytes(out, piece, sizeof piece - stream.avail_out);
+    }
+    return status == LZMA_STREAM_END;
+}
+
+struct image *image_mini_debug_info(struct arena *arena, const struct image *image)
+{
+    const struct section *section = image_section(image, ".gnu_debugdata");
+    SCOPED_TEXT(unpacked);
+    if (!section || !unpack_xz(section->content, &unpacked) || unpacked.length == 0)
+        return NULL;
+    const struct bytes bytes = {arena_copy(arena, unpacked.data, unpacked.length), unpacked.length};
+    struct error ignored;
+    return image_open(arena, bytes, &ignored);
+}

@@ -1,0 +1,44 @@
+#include "stackready/elf.h"
+
+#include <libiberty/demangle.h>
+#include <setjmp.h>
+
+/* Back-references let a short name stand for an exponentially long one. */
+#define DEMANGLED_LENGTH_LIMIT 16384
+
+struct output {
+    char data[DEMANGLED_LENGTH_LIMIT];
+    size_t length;
+    jmp_buf overflow;
+};
+
+static void collect(const char *piece, size_t length, void *context)
+{
+    struct output *output = context;
+    if (length > sizeof output->data - output->length)
+        longjmp(output->overflow, 1);
+    memcpy(output->data + output->length, piece, length);
+    output->length += length;
+}
+
+/* The callback forms keep their state on the stack, so leaving them early is safe. */
+static bool demangle_into(struct output *output, const char *name)
+{
+    if (setjmp(output->overflow))
+        return false;
+    /* Rust first: names in its older scheme are valid C++ names too. */
+    output->length = 0;
+    if (rust_demangle_callback(name, DMGL_PARAMS, collect, output))
+        return true;
+    output->length = 0;
+    return cplus_demangle_v3_callback(name, DMGL_PARAMS | DMGL_ANSI, collect, output);
+}
+
+const char *symbol_demangle(struct arena *arena, const char *name)
+{
+    struct output output;
+    if ((string_starts_with(name, "_Z") || string_starts_with(name, "_R")) &&
+        demangle_into(&output, name))
+        return arena_substring(arena, output.data, output.length);
+    return arena_string(arena, name);
+}
