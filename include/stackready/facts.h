@@ -26,10 +26,12 @@ enum fact_type {
 
 enum fact {
 #define FACT(constant, name, type, description) FACT_##constant,
+#include "stackready/facts/build.def"
 #include "stackready/facts/common.def"
 #include "stackready/facts/config.def"
 #include "stackready/facts/library.def"
 #include "stackready/facts/package.def"
+#include "stackready/facts/probe.def"
 #include "stackready/facts/profile.def"
 #undef FACT
     FACT_TOTAL,

@@ -14,6 +14,7 @@ const struct fact_spec fact_specs[FACT_TOTAL] = {
 #include "stackready/facts/common.def"
 #undef SUBJECTS
 #define SUBJECTS (1U << SUBJECT_LIBRARY)
+#include "stackready/facts/build.def"
 #include "stackready/facts/library.def"
 #undef SUBJECTS
 #define SUBJECTS (1U << SUBJECT_PACKAGE)
@@ -23,6 +24,7 @@ const struct fact_spec fact_specs[FACT_TOTAL] = {
 #include "stackready/facts/config.def"
 #undef SUBJECTS
 #define SUBJECTS (1U << SUBJECT_PROFILE)
+#include "stackready/facts/probe.def"
 #include "stackready/facts/profile.def"
 #undef SUBJECTS
 #undef FACT
