@@ -4,6 +4,16 @@
 #include "stackready/facts.h"
 #include "stackready/terms.h"
 
+/* The methods that matter when --for names none. */
+#define USUAL_METHODS (TERM_BIT(METHOD_FP) | TERM_BIT(METHOD_DWARF))
+
+/* One of a rule's fixes, as its manual shows it. */
+struct fix_text {
+    const char *condition; /* NULL if it always applies */
+    enum build_system system;
+    const char *text;
+};
+
 struct rule {
     const char *id;
     const char *title;
@@ -14,6 +24,9 @@ struct rule {
     term_set degrades; /* methods that it makes degraded */
     term_set doubts;   /* methods that it makes unknown */
     term_set concerns; /* methods that it matters to, without changing their verdicts */
+    enum fact measure; /* FACT_TOTAL if it names none */
+    VECTOR(struct fix_text) fixes;
+    bool built_in;
     struct location origin;
     const struct rule_logic *logic;
 };
@@ -25,6 +38,10 @@ struct rule_set {
 /* The built-in rules, and those in `paths` (files or directories). Errors name file and line. */
 struct rule_set *rules_load(struct arena *arena, const string_list *paths, struct error *error);
 const struct rule *rules_find(const struct rule_set *set, const char *id);
+/* The id that a mistyped one most likely meant, or NULL. */
+const char *rules_nearest(const struct rule_set *set, const char *id);
+/* Every method that the rule names. */
+term_set rule_methods(const struct rule *rule);
 
 /* A rule that fired, or could not be decided, on one subject. All its text is printable. */
 struct finding {
@@ -50,6 +67,7 @@ struct judge_request {
     const struct facts *facts;
     enum build_system syntax; /* for fixes */
     term_set wanted;          /* the methods of --for, or 0 */
+    term_set implied;         /* without --for: methods that the subject was plainly built for */
     bool harmless;            /* there is no code worth sampling, so nothing is above a note */
 };
 

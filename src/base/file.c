@@ -190,3 +190,11 @@ bool file_is_directory(const char *path)
     struct stat status;
     return stat(path, &status) == 0 && S_ISDIR(status.st_mode);
 }
+
+bool file_is_same(const char *first, const char *second)
+{
+    struct stat one;
+    struct stat other;
+    return stat(first, &one) == 0 && stat(second, &other) == 0 && one.st_dev == other.st_dev &&
+           one.st_ino == other.st_ino;
+}

@@ -120,14 +120,14 @@ static bool is_printable(uint32_t code_point)
     return !control && !reorders && !refused_by_xml;
 }
 
-void text_append_printable(struct text *text, const char *string)
+static void append_escaped(struct text *text, const char *string, bool keep_line_ends)
 {
     const uint8_t *run = (const uint8_t *)string;
     const uint8_t *at = run;
     while (*at) {
         uint32_t code_point = 0;
         const size_t length = decode_utf8(at, &code_point);
-        if (length && is_printable(code_point)) {
+        if (length && (is_printable(code_point) || (keep_line_ends && code_point == '\n'))) {
             at += length;
             continue;
         }
@@ -136,6 +136,16 @@ void text_append_printable(struct text *text, const char *string)
         run = ++at;
     }
     text_append_bytes(text, run, (size_t)(at - run));
+}
+
+void text_append_printable(struct text *text, const char *string)
+{
+    append_escaped(text, string, false);
+}
+
+void text_append_lines(struct text *text, const char *string)
+{
+    append_escaped(text, string, true);
 }
 
 void text_append_shell_word(struct text *text, const char *word)

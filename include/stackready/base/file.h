@@ -21,3 +21,5 @@ bool file_write(const char *path, struct bytes content, struct error *error);
 
 bool file_is_regular(const char *path);
 bool file_is_directory(const char *path);
+/* Whether both paths lead to one file that exists. */
+bool file_is_same(const char *first, const char *second);

@@ -27,6 +27,8 @@ void text_append_count(struct text *text, uint64_t count);
 void text_append_percent(struct text *text, double share);
 /* Text from an input: control and direction characters and invalid UTF-8 become \xNN. */
 void text_append_printable(struct text *text, const char *string);
+/* The same, but line ends stay. */
+void text_append_lines(struct text *text, const char *string);
 /* As one word of a POSIX shell command, quoted only where it must be. */
 void text_append_shell_word(struct text *text, const char *word);
 /* The code point as UTF-8. */

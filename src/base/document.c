@@ -1,0 +1,131 @@
+#include "stackready/base/document.h"
+
+#include <math.h>
+#include <stdlib.h>
+#include <strings.h>
+
+#include "stackready/base.h"
+
+/* More choices than this are not worth listing in one line. */
+#define LISTED_CHOICES 20
+
+bool node_error(const struct node *node, struct error *error, const char *format, ...)
+{
+    SCOPED_ARENA(arena);
+    va_list arguments;
+    va_start(arguments, format);
+    error_set(error, "%s", arena_vformat(arena, format, arguments));
+    va_end(arguments);
+    return error_prefix(error, "%s:%u", node->origin.path, node->origin.line);
+}
+
+const struct node *node_child(const struct node *map, const char *key)
+{
+    VECTOR_EACH(child, &map->children) {
+        if (string_equal(child->key, key))
+            return child;
+    }
+    return NULL;
+}
+
+size_t node_item_count(const struct node *node)
+{
+    if (!node || node->kind == NODE_EMPTY)
+        return 0;
+    return node->kind == NODE_LIST ? node->children.count : 1;
+}
+
+const struct node *node_item(const struct node *node, size_t index)
+{
+    return node->kind == NODE_LIST ? &node->children.items[index] : node;
+}
+
+int node_choose(const struct node *node, const char *what, const char *name,
+                const char *const *names, size_t count, struct error *error)
+{
+    for (size_t i = 0; i < count; i++) {
+        if (string_equal(names[i], name))
+            return (int)i;
+    }
+    SCOPED_TEXT(advice);
+    const char *nearest = string_nearest(name, names, count);
+    if (nearest)
+        text_format(&advice, "; did you mean '%s'?", nearest);
+    for (size_t i = 0; !nearest && count <= LISTED_CHOICES && i < count; i++) {
+        if (names[i])
+            text_format(&advice, "%s%s", advice.length ? ", " : "; use one of ", names[i]);
+    }
+    node_error(node, error, "unknown %s '%s'%s", what, name, text_string(&advice));
+    return -1;
+}
+
+static bool wrong_kind(const struct node *node, const char *wanted, struct error *error)
+{
+    if (node->key)
+        return node_error(node, error, "'%s' takes %s", node->key, wanted);
+    return node_error(node, error, "expected %s", wanted);
+}
+
+bool node_has_only(const struct node *node, const char *const *keys, size_t count,
+                   struct error *error)
+{
+    if (node->kind != NODE_MAP && node->kind != NODE_EMPTY)
+        return wrong_kind(node, "lines of 'key: value'", error);
+    VECTOR_EACH(child, &node->children) {
+        if (node_choose(child, "key", child->key, keys, count, error) < 0)
+            return false;
+    }
+    return true;
+}
+
+bool node_text(const struct node *node, const char **text, struct error *error)
+{
+    if (node && node->kind != NODE_TEXT)
+        return wrong_kind(node, "one text value", error);
+    if (node)
+        *text = node->text;
+    return true;
+}
+
+bool node_number(const struct node *node, double *number, struct error *error)
+{
+    if (!node)
+        return true;
+    char *end = NULL;
+    const double value = node->kind == NODE_TEXT ? strtod(node->text, &end) : 0;
+    if (!end || end == node->text || *end || !isfinite(value))
+        return wrong_kind(node, "a number, such as 5 or 0.5", error);
+    *number = value;
+    return true;
+}
+
+bool node_flag(const struct node *node, bool *flag, struct error *error)
+{
+    if (!node)
+        return true;
+    const char *text = node->kind == NODE_TEXT ? node->text : "";
+    *flag = strcasecmp(text, "true") == 0;
+    return *flag || strcasecmp(text, "false") == 0 || wrong_kind(node, "true or false", error);
+}
+
+bool node_choice(const struct node *node, const char *const *names, size_t count, int *choice,
+                 struct error *error)
+{
+    const char *name = NULL;
+    if (!node || !node_text(node, &name, error))
+        return !node;
+    *choice = node_choose(node, node->key ? node->key : "value", name, names, count, error);
+    return *choice >= 0;
+}
+
+bool node_choices(const struct node *node, const char *const *names, size_t count, uint32_t *set,
+                  struct error *error)
+{
+    for (size_t i = 0; i < node_item_count(node); i++) {
+        int choice = 0;
+        if (!node_choice(node_item(node, i), names, count, &choice, error))
+            return false;
+        *set |= UINT32_C(1) << choice;
+    }
+    return true;
+}
