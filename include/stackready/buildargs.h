@@ -46,6 +46,7 @@ enum module_kind {
     MODULE_STATIC,
     MODULE_EXECUTABLE,
     MODULE_WHOLE_BUILD, /* the file sets flags for everything, as args.gn does */
+    MODULE_OBJECTS,     /* the file compiles sources, and does not say what they become */
 };
 
 struct build_module {
@@ -65,6 +66,8 @@ struct build_module {
     bool link_flags_known; /* false if the file holds no link step, like compile_commands.json */
     string_list static_libraries; /* names of the modules that are linked into it */
     const char *settled_by;       /* the generated file that would resolve what is unresolved */
+    bool generated;               /* it comes from a record of real commands, which nobody edits */
+    bool superseded;              /* such a record has it too, so it only lends its line numbers */
 };
 
 /* Something about a build file that is no flag. */
@@ -103,3 +106,10 @@ const char *build_file_format(const char *path);
 /* Adds what the file builds. The error names file and line. */
 bool build_read(struct arena *arena, const char *path, const struct build_options *options,
                 struct build *build, struct error *error);
+
+/*
+ * The flags in a compiler's own record of its command line: DW_AT_producer, or a string of
+ * .GCC.command.line. False if it holds none.
+ */
+bool build_unit_from_producer(struct arena *arena, const char *producer, struct location origin,
+                              struct build_unit *unit);

@@ -57,6 +57,7 @@ static json_t *json_config(const struct config *config, bool verbose)
         [MODULE_STATIC] = "static",
         [MODULE_EXECUTABLE] = "executable",
         [MODULE_WHOLE_BUILD] = "whole_build",
+        [MODULE_OBJECTS] = "objects",
     };
     const struct build_module *module = config->module;
     const char *abi = module->abi == ABI_ANY ? NULL : abi_names[module->abi];
