@@ -58,6 +58,7 @@ struct finding {
     double measure;    /* how bad it is, by the fact that the rule names; 0 if it names none */
     bool undecided;    /* a fact was unknown: `message` says which check was not made, and why */
     bool beside_point; /* it touches only methods that nobody asked about */
+    const char *doubt; /* if undecided: the reason alone, not yet made printable */
 };
 
 typedef VECTOR(struct finding) finding_list;

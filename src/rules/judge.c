@@ -1,0 +1,161 @@
+#include "rules/logic.h"
+
+static struct outcome run_rule(const struct rule_logic *logic, const struct facts *facts)
+{
+    struct outcome outcome = all_of_test(&logic->when, facts);
+    if (outcome.truth != TRUTH_FALSE && logic->any.count) {
+        const struct outcome any = any_of_test(&logic->any, facts);
+        outcome = any.truth < outcome.truth ? any : outcome;
+    }
+    if (outcome.truth != TRUTH_FALSE) {
+        struct outcome allowed = any_of_test(&logic->unless, facts);
+        allowed.truth = TRUTH_TRUE - allowed.truth;
+        outcome = allowed.truth < outcome.truth ? allowed : outcome;
+    }
+    return outcome;
+}
+
+static void set_effects(struct finding *finding, const struct facts *facts)
+{
+    const struct rule *rule = finding->rule;
+    const bool mild = any_of_test(&rule->logic->mild_when, facts).truth == TRUTH_TRUE;
+    for (enum method method = 0; method < METHOD_COUNT; method++) {
+        enum verdict effect = VERDICT_READY;
+        if (rule->breaks & TERM_BIT(method))
+            effect = mild ? VERDICT_DEGRADED : VERDICT_NOT_READY;
+        else if (rule->doubts & TERM_BIT(method))
+            effect = VERDICT_UNKNOWN;
+        else if (rule->degrades & TERM_BIT(method))
+            effect = VERDICT_DEGRADED;
+        const bool doubted = finding->undecided && effect != VERDICT_READY;
+        finding->effects[method] = doubted ? VERDICT_UNKNOWN : effect;
+    }
+}
+
+static const char *choose_fix(struct arena *arena, const struct rule_logic *logic,
+                              const struct judge_request *request)
+{
+    VECTOR_EACH(fix, &logic->fixes) {
+        if (all_of_test(&fix->when, request->facts).truth != TRUTH_TRUE)
+            continue;
+        const wording *texts[] = {&fix->texts[request->syntax], &fix->texts[BUILD_SYSTEM_FLAGS]};
+        for (size_t i = 0; i < COUNT_OF(texts); i++) {
+            if (wording_is_complete(texts[i], request->facts))
+                return wording_fill(arena, texts[i], request->facts);
+        }
+    }
+    return "";
+}
+
+static void put_in_words(struct arena *arena, struct finding *finding,
+                         const struct judge_request *request)
+{
+    const struct rule_logic *logic = finding->rule->logic;
+    finding->message = wording_fill(arena, &logic->message, request->facts);
+    finding->fix = choose_fix(arena, logic, request);
+    VECTOR_EACH(detail, &logic->details) {
+        if (wording_is_complete(detail, request->facts))
+            VECTOR_PUSH(arena, &finding->details, wording_fill(arena, detail, request->facts));
+    }
+    if (finding->rule->measure != FACT_TOTAL)
+        finding->measure = facts_number(request->facts, finding->rule->measure);
+}
+
+static struct location place(const struct rule_logic *logic, const struct facts *facts)
+{
+    VECTOR_EACH(fact, &logic->at) {
+        if (facts->values[*fact].origin.path)
+            return facts->values[*fact].origin;
+    }
+    const char *path = facts_text(facts, FACT_PATH);
+    return (struct location){path ? path : "", 0};
+}
+
+static struct finding make_finding(struct arena *arena, const struct rule *rule,
+                                   const struct judge_request *request, struct outcome outcome)
+{
+    const struct facts *facts = request->facts;
+    struct finding finding = {
+        .rule = rule,
+        .fix = "",
+        .location = place(rule->logic, facts),
+        .subject_path = facts_text(facts, FACT_PATH),
+        .subject_name = facts_text(facts, FACT_NAME),
+        .subject_abi = facts_text(facts, FACT_ABI),
+        .undecided = outcome.truth == TRUTH_UNDECIDED,
+    };
+    set_effects(&finding, facts);
+    if (finding.undecided) {
+        const char *name = finding.subject_name ? finding.subject_name : finding.location.path;
+        finding.doubt = outcome.reason ? outcome.reason : "evidence is lacking";
+        finding.message = string_printable(
+            arena, arena_format(arena, "not checked in %s: %s", name, finding.doubt));
+    } else {
+        put_in_words(arena, &finding, request);
+    }
+    return finding;
+}
+
+/* docs/writing-rules.md has this as a table. */
+static void set_severity(struct finding *finding, const struct judge_request *request,
+                         const enum verdict verdicts[METHOD_COUNT])
+{
+    const struct rule *rule = finding->rule;
+    const term_set wanted = request->wanted ? request->wanted : USUAL_METHODS | request->implied;
+    enum verdict worst = VERDICT_READY;
+    bool concerned = rule_methods(rule) == 0;
+    for (enum method method = 0; method < METHOD_COUNT; method++) {
+        if (!(wanted & TERM_BIT(method)))
+            continue;
+        /* A remark or a doubt about a method that is lost anyway would only be noise. */
+        const bool lost = verdicts[method] == VERDICT_NOT_READY;
+        if (lost && finding->undecided)
+            continue;
+        worst = GREATER(worst, finding->effects[method]);
+        if (rule->concerns & TERM_BIT(method))
+            concerned = concerned || !lost || rule->severity != SEVERITY_NOTE;
+    }
+    const bool none_left =
+        verdicts[METHOD_FP] == VERDICT_NOT_READY && verdicts[METHOD_DWARF] == VERDICT_NOT_READY;
+    const bool takes_one = finding->effects[METHOD_FP] == VERDICT_NOT_READY ||
+                           finding->effects[METHOD_DWARF] == VERDICT_NOT_READY;
+
+    finding->beside_point = request->harmless || (worst == VERDICT_READY && !concerned);
+    if (finding->beside_point || (finding->undecided && worst == VERDICT_READY))
+        finding->severity = SEVERITY_NOTE;
+    else if (worst == VERDICT_READY)
+        finding->severity = rule->severity;
+    else if (request->wanted)
+        finding->severity = worst == VERDICT_NOT_READY ? SEVERITY_ERROR : SEVERITY_WARNING;
+    else if (none_left && takes_one)
+        finding->severity = SEVERITY_ERROR;
+    else
+        finding->severity = LESSER(rule->severity, SEVERITY_WARNING);
+}
+
+term_set rule_methods(const struct rule *rule)
+{
+    return rule->breaks | rule->degrades | rule->doubts | rule->concerns;
+}
+
+void rules_judge(struct arena *arena, const struct rule_set *set,
+                 const struct judge_request *request, finding_list *findings,
+                 enum verdict verdicts[METHOD_COUNT])
+{
+    const size_t first = findings->count;
+    for (enum method method = 0; method < METHOD_COUNT; method++)
+        verdicts[method] = VERDICT_READY;
+    VECTOR_EACH(rule, &set->rules) {
+        if (rule->subject != request->subject)
+            continue;
+        const struct outcome outcome = run_rule(rule->logic, request->facts);
+        if (outcome.truth == TRUTH_FALSE)
+            continue;
+        const struct finding finding = make_finding(arena, rule, request, outcome);
+        for (enum method method = 0; method < METHOD_COUNT; method++)
+            verdicts[method] = GREATER(verdicts[method], finding.effects[method]);
+        VECTOR_PUSH(arena, findings, finding);
+    }
+    for (size_t i = first; i < findings->count; i++)
+        set_severity(&findings->items[i], request, verdicts);
+}

@@ -1,0 +1,106 @@
+#include <dirent.h>
+#include <errno.h>
+#include <stdlib.h>
+
+#include "rules/logic.h"
+
+#define RULE_FOLDER_DEPTH_LIMIT 8
+
+struct loader {
+    struct arena *arena;
+    struct map by_id; /* of struct rule */
+    size_t own_count;
+    struct error *error;
+};
+
+static bool add_rule(struct loader *loader, const struct node *root, bool built_in)
+{
+    struct rule *rule = ARENA_NEW(loader->arena, struct rule);
+    if (!root || !rule_parse(loader->arena, root, rule, loader->error))
+        return false;
+    rule->built_in = built_in;
+    const struct rule *earlier = map_get(&loader->by_id, rule->id);
+    if (earlier && earlier->built_in == built_in &&
+        !file_is_same(earlier->origin.path, rule->origin.path))
+        return node_error(node_child(root, "id"), loader->error, "%s has the id '%s' too",
+                          earlier->origin.path, rule->id);
+    map_put(loader->arena, &loader->by_id, rule->id, rule);
+    loader->own_count += !built_in;
+    return true;
+}
+
+static int is_visible(const struct dirent *entry)
+{
+    return entry->d_name[0] != '.';
+}
+
+static bool add_path(struct loader *loader, const char *path, unsigned depth)
+{
+    if (!file_is_directory(path)) {
+        const bool is_rule =
+            depth == 0 || string_ends_with(path, ".yaml") || string_ends_with(path, ".yml");
+        return !is_rule ||
+               add_rule(loader, document_read(loader->arena, path, loader->error), false);
+    }
+    if (depth > RULE_FOLDER_DEPTH_LIMIT)
+        return error_set(loader->error, "%s: rule folders nest over %d deep", path,
+                         RULE_FOLDER_DEPTH_LIMIT);
+    struct dirent **entries = NULL;
+    const int count = scandir(path, &entries, is_visible, alphasort);
+    bool loaded = count >= 0 || error_set(loader->error, "%s: %s", path, strerror(errno));
+    for (int i = 0; i < count; i++) {
+        const char *inner = path_join(loader->arena, path, entries[i]->d_name);
+        loaded = loaded && add_path(loader, inner, depth + 1);
+        free(entries[i]);
+    }
+    free(entries);
+    return loaded;
+}
+
+static int compare_ids(const void *first, const void *second)
+{
+    return strcmp(((const struct rule *)first)->id, ((const struct rule *)second)->id);
+}
+
+struct rule_set *rules_load(struct arena *arena, const string_list *paths, struct error *error)
+{
+    struct loader loader = {.arena = arena, .error = error};
+    for (const char *path = built_in_rules; *path;) {
+        const char *text = path + strlen(path) + 1;
+        if (!add_rule(&loader, document_parse(arena, path, text, error), true))
+            return NULL;
+        path = text + strlen(text) + 1;
+    }
+    VECTOR_EACH(path, paths) {
+        loader.own_count = 0;
+        if (!add_path(&loader, *path, 0))
+            return NULL;
+        if (loader.own_count == 0) {
+            error_set(error, "%s: holds no rule; a rule is a .yaml file", *path);
+            return NULL;
+        }
+    }
+    struct rule_set *set = ARENA_NEW(arena, struct rule_set);
+    VECTOR_EACH(entry, &loader.by_id.entries)
+        VECTOR_PUSH(arena, &set->rules, *(const struct rule *)entry->value);
+    VECTOR_SORT(&set->rules, compare_ids);
+    return set;
+}
+
+const struct rule *rules_find(const struct rule_set *set, const char *id)
+{
+    VECTOR_EACH(rule, &set->rules) {
+        if (string_equal(rule->id, id))
+            return rule;
+    }
+    return NULL;
+}
+
+const char *rules_nearest(const struct rule_set *set, const char *id)
+{
+    SCOPED_ARENA(arena);
+    string_list ids = {0};
+    VECTOR_EACH(rule, &set->rules)
+        VECTOR_PUSH(arena, &ids, rule->id);
+    return string_nearest(id, ids.items, ids.count);
+}

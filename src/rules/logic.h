@@ -1,0 +1,97 @@
+/* The compiled parts of a rule: conditions, text with placeholders, and fixes. */
+#pragma once
+
+#include "stackready/base/document.h"
+#include "stackready/rules.h"
+
+/* What parsing any part of a rule needs. */
+struct rule_parser {
+    struct arena *arena;
+    enum subject subject;
+    struct error *error;
+};
+
+/* The fact of that name that the subject has; or FACT_TOTAL, with an error at `node`. */
+enum fact parser_fact(const struct rule_parser *parser, const struct node *node, const char *name);
+bool fact_is_number(enum fact fact);
+
+enum test_kind {
+    TEST_IS,
+    TEST_IN,
+    TEST_LT,
+    TEST_LE,
+    TEST_GT,
+    TEST_GE,
+    TEST_KNOWN,
+    TEST_MATCHES,
+    TEST_KIND_COUNT,
+};
+
+struct operand {
+    const char *text;
+    double number;
+};
+
+struct test {
+    enum fact fact;
+    enum test_kind kind;
+    VECTOR(struct operand) operands;
+    const struct pattern *pattern;
+};
+
+typedef VECTOR(struct test) all_of;
+typedef VECTOR(all_of) any_of;
+
+/* In this order, "and" takes the lesser and "or" the greater. */
+enum truth {
+    TRUTH_FALSE,
+    TRUTH_UNDECIDED,
+    TRUTH_TRUE,
+};
+
+struct outcome {
+    enum truth truth;
+    const char *reason; /* why it is undecided */
+};
+
+bool all_of_parse(const struct rule_parser *parser, const struct node *node, all_of *tests);
+bool any_of_parse(const struct rule_parser *parser, const struct node *node, any_of *choices);
+struct outcome all_of_test(const all_of *tests, const struct facts *facts);
+struct outcome any_of_test(const any_of *choices, const struct facts *facts);
+/* As words for `explain`, or NULL if there are no tests. */
+const char *all_of_describe(struct arena *arena, const all_of *tests);
+
+struct piece {
+    const char *text; /* NULL for a placeholder */
+    enum fact fact;
+};
+
+typedef VECTOR(struct piece) wording;
+
+bool wording_parse(const struct rule_parser *parser, const struct node *node, wording *pieces);
+bool wording_is_complete(const wording *pieces, const struct facts *facts);
+const char *wording_fill(struct arena *arena, const wording *pieces, const struct facts *facts);
+/* With each placeholder as <name>. */
+const char *wording_outline(struct arena *arena, const wording *pieces);
+
+struct fix {
+    all_of when;
+    wording texts[BUILD_SYSTEM_COUNT];
+};
+
+struct rule_logic {
+    all_of when;
+    any_of any;
+    any_of unless;
+    any_of mild_when;
+    wording message;
+    VECTOR(wording) details;
+    VECTOR(struct fix) fixes;
+    VECTOR(enum fact) at;
+};
+
+bool rule_parse(struct arena *arena, const struct node *root, struct rule *rule,
+                struct error *error);
+
+/* The path of each built-in rule and then its text, each with a NUL; an empty path ends them. */
+extern const char built_in_rules[];

@@ -1,0 +1,138 @@
+#include "rules/logic.h"
+
+static bool parse_fix(const struct rule_parser *parser, const struct node *node, struct rule *rule,
+                      struct rule_logic *logic)
+{
+    const char *keys[BUILD_SYSTEM_COUNT + 1] = {"when"};
+    memcpy(keys + 1, build_system_names, sizeof build_system_names);
+    struct fix fix = {0};
+    const bool plain = node->kind == NODE_TEXT;
+    if (!plain && (!node_has_only(node, keys, COUNT_OF(keys), parser->error) ||
+                   !all_of_parse(parser, node_child(node, "when"), &fix.when)))
+        return false;
+    for (enum build_system system = 0; system < BUILD_SYSTEM_COUNT; system++) {
+        const struct node *text = plain && system == BUILD_SYSTEM_FLAGS
+                                      ? node
+                                      : node_child(node, build_system_names[system]);
+        if (!wording_parse(parser, text, &fix.texts[system]))
+            return false;
+        if (!fix.texts[system].count)
+            continue;
+        const struct fix_text listed = {all_of_describe(parser->arena, &fix.when), system,
+                                        wording_outline(parser->arena, &fix.texts[system])};
+        VECTOR_PUSH(parser->arena, &rule->fixes, listed);
+    }
+    VECTOR_PUSH(parser->arena, &logic->fixes, fix);
+    return true;
+}
+
+static bool parse_fact_name(const struct rule_parser *parser, const struct node *node,
+                            enum fact *fact)
+{
+    const char *name = NULL;
+    if (!node_text(node, &name, parser->error))
+        return false;
+    *fact = parser_fact(parser, node, name);
+    return *fact != FACT_TOTAL;
+}
+
+static bool parse_finding(const struct rule_parser *parser, const struct node *root,
+                          struct rule *rule, struct rule_logic *logic)
+{
+    const struct node *details = node_child(root, "details");
+    for (size_t i = 0; i < node_item_count(details); i++) {
+        wording detail = {0};
+        if (!wording_parse(parser, node_item(details, i), &detail))
+            return false;
+        VECTOR_PUSH(parser->arena, &logic->details, detail);
+    }
+    const struct node *fixes = node_child(root, "fix");
+    for (size_t i = 0; i < node_item_count(fixes); i++) {
+        if (!parse_fix(parser, node_item(fixes, i), rule, logic))
+            return false;
+    }
+    const struct node *places = node_child(root, "at");
+    for (size_t i = 0; i < node_item_count(places); i++) {
+        enum fact fact = FACT_TOTAL;
+        if (!parse_fact_name(parser, node_item(places, i), &fact))
+            return false;
+        VECTOR_PUSH(parser->arena, &logic->at, fact);
+    }
+    const struct node *measure = node_child(root, "measure");
+    rule->measure = FACT_TOTAL;
+    if (measure && !parse_fact_name(parser, measure, &rule->measure))
+        return false;
+    if (measure && !fact_is_number(rule->measure))
+        return node_error(measure, parser->error, "'measure' takes a fact that is a number");
+    return wording_parse(parser, node_child(root, "message"), &logic->message);
+}
+
+static bool parse_conditions(const struct rule_parser *parser, const struct node *root,
+                             struct rule_logic *logic)
+{
+    if (!all_of_parse(parser, node_child(root, "when"), &logic->when) ||
+        !any_of_parse(parser, node_child(root, "any"), &logic->any))
+        return false;
+    if (!logic->when.count && !logic->any.count)
+        return node_error(root, parser->error, "a rule needs 'when' or 'any'");
+    return any_of_parse(parser, node_child(root, "unless"), &logic->unless) &&
+           any_of_parse(parser, node_child(root, "mild_when"), &logic->mild_when);
+}
+
+static bool parse_methods(const struct node *root, const char *key, term_set *methods,
+                          struct error *error)
+{
+    return node_choices(node_child(root, key), method_names, METHOD_COUNT, methods, error);
+}
+
+static bool parse_head(const struct node *root, struct rule *rule, struct error *error)
+{
+    int severity = 0;
+    int subject = 0;
+    const bool parsed =
+        node_text(node_child(root, "id"), &rule->id, error) &&
+        node_text(node_child(root, "title"), &rule->title, error) &&
+        node_text(node_child(root, "explain"), &rule->explanation, error) &&
+        node_choice(node_child(root, "severity"), severity_names, SEVERITY_COUNT, &severity,
+                    error) &&
+        node_choice(node_child(root, "subject"), subject_names, SUBJECT_COUNT, &subject, error) &&
+        parse_methods(root, "breaks", &rule->breaks, error) &&
+        parse_methods(root, "degrades", &rule->degrades, error) &&
+        parse_methods(root, "doubts", &rule->doubts, error) &&
+        parse_methods(root, "concerns", &rule->concerns, error);
+    if (!parsed)
+        return false;
+    rule->severity = (enum severity)severity;
+    rule->subject = (enum subject)subject;
+    rule->title = rule->title ? rule->title : rule->id;
+    if (!*rule->id || rule->id[strspn(rule->id, "abcdefghijklmnopqrstuvwxyz0123456789-")])
+        return node_error(node_child(root, "id"), error,
+                          "an id has only lower-case letters, digits and hyphens");
+    return true;
+}
+
+bool rule_parse(struct arena *arena, const struct node *root, struct rule *rule,
+                struct error *error)
+{
+    enum {
+        REQUIRED_KEYS = 4
+    };
+    static const char *const keys[] = {
+        "id",       "subject", "severity", "message",   "title",   "explain",
+        "when",     "any",     "unless",   "fix",       "details", "breaks",
+        "degrades", "doubts",  "concerns", "mild_when", "at",      "measure",
+    };
+    if (!node_has_only(root, keys, COUNT_OF(keys), error))
+        return false;
+    for (size_t i = 0; i < REQUIRED_KEYS; i++) {
+        if (!node_child(root, keys[i]))
+            return node_error(root, error, "a rule needs '%s'; see: man 5 stackready-rules",
+                              keys[i]);
+    }
+    struct rule_logic *logic = ARENA_NEW(arena, struct rule_logic);
+    *rule = (struct rule){.id = "", .explanation = "", .origin = root->origin, .logic = logic};
+    if (!parse_head(root, rule, error))
+        return false;
+    const struct rule_parser parser = {arena, rule->subject, error};
+    return parse_conditions(&parser, root, logic) && parse_finding(&parser, root, rule, logic);
+}
