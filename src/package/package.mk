@@ -1,0 +1,2 @@
+# libdeflate inflates only whole entries; zlib can stop after the first bytes.
+MODULES += zlib

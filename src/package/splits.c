@@ -1,0 +1,96 @@
+/* Makes one package of the split APKs of an app. */
+#include "package/scan.h"
+
+static const struct manifest *apk_manifest(const struct found_package *found)
+{
+    const struct manifest *manifest = found->package.manifest;
+    return found->package.kind == PACKAGE_APK && manifest && manifest->package_name ? manifest
+                                                                                    : NULL;
+}
+
+/* From the nearest to the widest: the app in this directory, in this set, and anywhere. */
+enum reach {
+    REACH_DIRECTORY,
+    REACH_SET,
+    REACH_ANYWHERE,
+    REACH_COUNT
+};
+
+static const char *app_key(struct arena *arena, const struct found_package *found, enum reach reach)
+{
+    const char *where = "";
+    if (reach == REACH_DIRECTORY)
+        where = path_directory(arena, found->package.path);
+    else if (reach == REACH_SET)
+        where = found->set ? found->set : found->package.path;
+    return arena_format(arena, "%d %s %s", (int)reach, found->package.manifest->package_name,
+                        where);
+}
+
+static void offer_base(struct arena *arena, struct map *bases, struct found_package *found)
+{
+    for (enum reach reach = 0; reach < REACH_COUNT; reach++) {
+        const char *key = app_key(arena, found, reach);
+        if (!map_get(bases, key))
+            map_put(arena, bases, key, found);
+    }
+}
+
+static struct found_package *nearest_base(struct arena *arena, const struct map *bases,
+                                          const struct found_package *split)
+{
+    struct found_package *base = NULL;
+    for (enum reach reach = 0; reach < REACH_COUNT && !base; reach++)
+        base = map_get(bases, app_key(arena, split, reach));
+    return base;
+}
+
+static void join_splits(struct scan *scan)
+{
+    SCOPED_ARENA(arena);
+    struct map bases = {0};
+    VECTOR_EACH(found, &scan->packages) {
+        if (apk_manifest(*found) && !apk_manifest(*found)->split)
+            offer_base(arena, &bases, *found);
+    }
+    VECTOR_EACH(found, &scan->packages) {
+        struct found_package *split = *found;
+        if (!apk_manifest(split) || !apk_manifest(split)->split)
+            continue;
+        struct found_package *base = nearest_base(arena, &bases, split);
+        if (base)
+            split->base = base;
+        else
+            offer_base(arena, &bases, split);
+    }
+    VECTOR_EACH(found, &scan->packages) {
+        struct found_package *base = (*found)->base;
+        if (base != *found && base->set)
+            base->package.path = base->set;
+        /* A split's manifest does not say whether the app is debuggable. */
+        if (base == *found && apk_manifest(base) && apk_manifest(base)->split)
+            base->package.manifest = NULL;
+    }
+}
+
+void scan_join_packages(struct scan *scan)
+{
+    struct inventory *inventory = scan->inventory;
+    join_splits(scan);
+    VECTOR_EACH(member, &inventory->members) {
+        const struct found_package *owner = member->source->owner;
+        if (!owner)
+            continue;
+        member->package = &owner->base->package;
+        member->input = owner->base->input;
+        owner->base->package.member_count++;
+    }
+    VECTOR_EACH(each, &scan->packages) {
+        struct found_package *found = *each;
+        if (found->package.member_count)
+            VECTOR_PUSH(scan->arena, &inventory->packages, &found->package);
+        if (found->manifest_problem && (found->package.member_count || found->set))
+            VECTOR_PUSH(scan->arena, &inventory->problems,
+                        (struct input_problem){found->input, found->manifest_problem});
+    }
+}
