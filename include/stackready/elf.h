@@ -81,6 +81,8 @@ struct image {
 
 /* The image lives in `arena` and points into `bytes`. The error does not name the file. */
 struct image *image_open(struct arena *arena, struct bytes bytes, struct error *error);
+/* Whether the header is an object file's. Far cheaper than opening one. */
+bool bytes_hold_object(struct bytes bytes);
 
 const struct section *image_section(const struct image *image, const char *name);
 /* The first segment of that PT_* type, or NULL. */

@@ -207,6 +207,14 @@ static bool check_segments(const struct image *image, struct error *error)
            error_set(error, "damaged ELF file: it has no segment to load");
 }
 
+bool bytes_hold_object(struct bytes bytes)
+{
+    if (bytes.size < sizeof(Elf32_Ehdr))
+        return false;
+    const uint16_t type = load_u16(bytes.data + offsetof(Elf32_Ehdr, e_type));
+    return (bytes.data[EI_DATA] == ELFDATA2MSB ? __builtin_bswap16(type) : type) == ET_REL;
+}
+
 bool headers_read(struct arena *arena, struct image *image, struct error *error)
 {
     static pthread_once_t once = PTHREAD_ONCE_INIT;

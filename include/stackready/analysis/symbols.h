@@ -4,15 +4,43 @@
 #include "stackready/elf.h"
 #include "stackready/package.h"
 
+enum code_evidence {
+    CODE_NOT_COMPARED, /* a file is debug-only, has no code, or is for another machine */
+    CODE_SAME,
+    CODE_DIFFERENT,
+};
+
+/* Where one file has its code. */
+struct code_place {
+    uint64_t size;    /* of all of it; 0 if there is none */
+    uint64_t address; /* of the largest part, or of one that has moved */
+    uint64_t offset;  /* of that address, as the program headers give it */
+};
+
 struct comparison {
     enum relation relation;
     const char *reason;    /* the deciding evidence, as a clause for the user */
     int64_t address_shift; /* of the code: the symbol file's address less the shipped one's */
     int64_t offset_shift;  /* the same for its place in the file */
+    /*
+     * A debug-only match whose program headers were rewritten when it was split off. It serves
+     * beside the shipped file, but misleads a profiler that has nothing else.
+     */
+    bool offsets_rewritten;
+    enum code_evidence code;
+    bool has_first_difference;
+    uint64_t first_difference; /* an address in the shipped file */
+    struct code_place shipped;
+    struct code_place symbols;
 };
 
 struct comparison symbols_compare(struct arena *arena, const struct image *shipped,
                                   const struct image *symbols);
+
+/* Whether it is one of the NDK's link-time stand-ins for a system library. */
+bool image_is_ndk_stub(const struct image *image);
+/* Whether it has a symbol table or DWARF, which stripping removes. */
+bool image_has_names(const struct image *image);
 
 /* The candidates under some paths. Threads may share it. */
 struct symbol_index;
@@ -28,13 +56,17 @@ struct symbol_choice {
     const char *path; /* NULL if no candidate was found */
     const struct image *image;
     struct comparison comparison;
-    bool is_stub;      /* one of the NDK's link-time stubs, which hold no real code */
-    string_list stale; /* other files of that name and ABI that do not match */
+    bool is_stub;           /* one of the NDK's link-time stubs, which hold no real code */
+    string_list stale;      /* other files of that name and ABI that do not match */
+    string_list unreadable; /* files of that name that could not be read, each "PATH: cause" */
+    const char *other_abi;  /* a file of that name that was passed over for its ABI, or NULL */
 };
 
 /*
  * The best candidate for a shipped file, by build id, name or .gnu_debuglink. Among equal
- * relations the one with the most debug info wins. The shipped file itself is no candidate.
+ * relations the one with the most debug info wins. A stripped copy beats only a mismatch, so ask
+ * image_has_names of a match. The shipped file itself is no candidate. With a NULL `index`, only
+ * the file that .gnu_debuglink names is looked for.
  */
 struct symbol_choice symbol_index_choose(struct arena *arena, const struct symbol_index *index,
                                          const struct member *member, const struct image *shipped);

@@ -1,0 +1,22 @@
+/* Lines up the code of two files, part by part. */
+#pragma once
+
+#include "stackready/analysis/symbols.h"
+
+struct code_pair {
+    struct code_region shipped;
+    struct code_region symbols;
+};
+
+struct code_pairs {
+    VECTOR(struct code_pair) parts;
+    bool same_shape; /* each part has a partner of its size, and nothing is left over */
+};
+
+struct code_pairs code_pairs_find(struct arena *arena, const struct image *shipped,
+                                  const struct image *symbols, bool with_plt);
+
+/* The executable segment with the lowest address, which is the one that simpleperf goes by. */
+const struct segment *first_code_segment(const struct image *image);
+/* Where the program headers place the region in the file. Profilers trust them over sections. */
+uint64_t region_mapped_offset(const struct image *image, const struct code_region *region);
