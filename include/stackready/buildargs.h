@@ -33,6 +33,8 @@ enum compiler {
     COMPILER_UNKNOWN,
 };
 
+extern const char *const compiler_names[COMPILER_UNKNOWN + 1];
+
 /* The source files of a module that are compiled with the same flags. */
 struct build_unit {
     flag_list flags; /* in command-line order, so the last one wins */

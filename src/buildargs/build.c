@@ -3,6 +3,8 @@
 
 #define HEAD_SIZE ((size_t)64 << 10)
 
+const char *const compiler_names[] = {"clang", "gcc", "rustc", "unknown"};
+
 #define ENTRY(name) extern const struct build_reader name;
 #include "readers.def"
 #undef ENTRY

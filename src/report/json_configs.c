@@ -24,18 +24,12 @@ static json_t *json_flags(const flag_list *flags)
 
 static json_t *json_units(const struct build_module *module)
 {
-    static const char *const compilers[] = {
-        [COMPILER_CLANG] = "clang",
-        [COMPILER_GCC] = "gcc",
-        [COMPILER_RUSTC] = "rustc",
-        [COMPILER_UNKNOWN] = "unknown",
-    };
     json_t *list = json_array();
     VECTOR_EACH(unit, &module->units) {
         json_t *entry = json_object();
         json_object_set_new(entry, "first_source", json_text(unit->first_source));
         json_object_set_new(entry, "source_count", json_count(unit->source_count));
-        json_object_set_new(entry, "compiler", json_text(compilers[unit->compiler]));
+        json_object_set_new(entry, "compiler", json_text(compiler_names[unit->compiler]));
         json_object_set_new(entry, "flags", json_flags(&unit->flags));
         json_array_append_new(list, entry);
     }
@@ -60,7 +54,7 @@ static json_t *json_config(const struct config *config, bool verbose)
         [MODULE_OBJECTS] = "objects",
     };
     const struct build_module *module = config->module;
-    const char *abi = module->abi == ABI_ANY ? NULL : abi_names[module->abi];
+    const char *abi = config->abi == ABI_ANY ? NULL : abi_names[config->abi];
     const char *encoding =
         config->encoding == ENCODING_NONE ? NULL : encoding_names[config->encoding];
     const char *debug_info =

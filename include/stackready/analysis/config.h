@@ -19,6 +19,7 @@ extern const char *const config_frames_names[CONFIG_FRAMES_COUNT];
 /* One module for one ABI. */
 struct config {
     const struct build_module *module;
+    enum abi abi; /* the module's; or, if it serves every ABI, one from --abi */
     enum config_frames frames;
     enum encoding encoding;
     enum debug_level debug_level; /* none, lines or full */

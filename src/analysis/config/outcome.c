@@ -338,6 +338,7 @@ void evaluate_module(const struct build_module *module, enum abi abi, struct eva
             tighten(&bounds[topic], &subject, topic, answers[topic]);
         }
         evaluation->sources += source_count(unit);
+        evaluation->has_pg |= answers[TOPIC_PG] == YES;
         if (abi_is_arm32(abi))
             evaluation->layouts |= certain_layout(&subject, answers);
     }
@@ -347,6 +348,21 @@ void evaluate_module(const struct build_module *module, enum abi abi, struct eva
             found->certain.answer <= found->worst_possible ? found->certain : found->doubtful;
     }
     switches_from_link_flags(&module->link_flags, &evaluation->link);
+}
+
+struct outcome evaluate_written_fault(const struct build_module *module, enum topic topic)
+{
+    const struct evaluation evaluation = {.module = module, .abi = module->abi};
+    struct outcome largest = {.answer = ANSWER_UNKNOWN};
+    VECTOR_EACH (unit, &module->units) {
+        struct unit_case subject;
+        prepare(&subject, &evaluation, unit);
+        struct outcome found = describe(&subject, topic, best_of(possible_answers(&subject, topic)));
+        found.sources = source_count(unit);
+        if (found.answer != ANSWER_YES && found.decider && found.sources > largest.sources)
+            largest = found;
+    }
+    return largest;
 }
 
 bool evaluation_uses_lld(const struct evaluation *evaluation)

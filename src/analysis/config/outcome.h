@@ -40,12 +40,16 @@ struct evaluation {
     enum abi abi; /* the module's, or one of those that it serves */
     size_t sources;
     struct outcome outcomes[TOPIC_COUNT];
+    bool has_pg;      /* some source surely has -pg */
     term_set layouts; /* of the sources whose frame records are certain */
     struct switches link;
 };
 
 void evaluate_module(const struct build_module *module, enum abi abi,
                      struct evaluation *evaluation);
+
+/* The outcome of the largest unit that a flag of its own leaves short of ANSWER_YES; or unknown. */
+struct outcome evaluate_written_fault(const struct build_module *module, enum topic topic);
 
 /* Whether the module is known to be linked by lld. */
 bool evaluation_uses_lld(const struct evaluation *evaluation);
