@@ -1,0 +1,350 @@
+/* The commands that read other files or list directories. */
+#include "buildargs/cmake/state.h"
+
+#include <dirent.h>
+#include <fnmatch.h>
+#include <glob.h>
+#include <stdlib.h>
+
+#define GLOB_DEPTH_LIMIT 32
+#define PARENT_SEARCH_LIMIT 3
+
+/* A path as the user would write it, starting as the one that was asked for does. */
+static const char *shown_path(const struct cmake_project *project, const char *path)
+{
+    struct arena *arena = project->job->arena;
+    const char *rest = string_after(path, project->root);
+    if (rest && *rest == '/')
+        return path_normalise(
+            arena, path_join(arena, path_directory(arena, project->invocation->path), rest + 1));
+    rest = string_after(path, project->working_directory);
+    return arena_string(arena, rest && *rest == '/' && *project->invocation->path != '/' ? rest + 1
+                                                                                         : path);
+}
+
+static void collect_words(struct cmake_project *project, struct cmake_block block)
+{
+    for (const struct cmake_command *command = block.first; command != block.end; command++) {
+        if (cmake_is_one_of(command->name, "if elseif"))
+            continue;
+        VECTOR_EACH(argument, &command->arguments)
+            if (!strpbrk(argument->text, "$/. "))
+                map_put(project->job->arena, &project->words, argument->text, project);
+    }
+}
+
+/* `text` is NULL if the file is still to be read. */
+static const struct cmake_block *load(struct cmake *cmake, const char *path, const char *text)
+{
+    struct cmake_project *project = cmake->project;
+    const struct build_job *job = project->job;
+    struct cmake_block *block = map_get(&project->files, path);
+    if (block)
+        return block;
+    const char *shown = text ? project->invocation->path : shown_path(project, path);
+    block = ARENA_NEW(job->arena, struct cmake_block);
+    if (!text)
+        text = file_read_text(job->arena, shown, job->error);
+    if (!text || !cmake_parse(job->arena, shown, text, block, job->error)) {
+        cmake->failed = true;
+        return NULL;
+    }
+    collect_words(project, *block);
+    map_put(job->arena, &project->files, path, block);
+    return block;
+}
+
+static void run_file(struct cmake *cmake, const char *path)
+{
+    if (map_get(&cmake->guarded_files, path))
+        return;
+    /* A file may include itself once more on its way to a guard of its own. */
+    size_t times_open = 0;
+    VECTOR_EACH(open, &cmake->open_files)
+        times_open += string_equal(*open, path);
+    if (times_open > 1)
+        cmake_fail(cmake, "include cycle: %s is already being read",
+                   shown_path(cmake->project, path));
+    else if (cmake->open_files.count >= INCLUDE_DEPTH_LIMIT)
+        cmake_fail(cmake, "files are included more than %d deep", INCLUDE_DEPTH_LIMIT);
+    const struct cmake_block *block = cmake->failed ? NULL : load(cmake, path, NULL);
+    if (!block)
+        return;
+    const struct cmake_command *command = cmake->command;
+    const char *policy_version = cmake->policy_version;
+    const struct traced *file = table_get(cmake->scope, "CMAKE_CURRENT_LIST_FILE");
+    const struct traced *directory = table_get(cmake->scope, "CMAKE_CURRENT_LIST_DIR");
+    table_set(cmake->scope, "CMAKE_CURRENT_LIST_FILE", cmake_text(cmake, path));
+    table_set(cmake->scope, "CMAKE_CURRENT_LIST_DIR",
+              cmake_text(cmake, path_directory(cmake->arena, path)));
+    VECTOR_PUSH(cmake->arena, &cmake->open_files, path);
+    cmake_run_body(cmake, *block);
+    cmake->open_files.count--;
+    table_set(cmake->scope, "CMAKE_CURRENT_LIST_FILE", file);
+    table_set(cmake->scope, "CMAKE_CURRENT_LIST_DIR", directory);
+    cmake->policy_version = policy_version;
+    cmake->command = command;
+}
+
+void cmake_miss_file(struct cmake *cmake, const char *name)
+{
+    const char *call = arena_format(cmake->arena, "%s(%s)", cmake->command->name, name);
+    cmake_remark(cmake, REMARK_NOT_READ, call,
+                 "that code is not here to read, and it may add flags",
+                 "check the build directory's compile_commands.json instead");
+    table_append(cmake->directory->properties, "COMPILE_OPTIONS", ';',
+                 cmake_unresolved(cmake, call));
+    table_append(cmake->directory->properties, "LINK_OPTIONS", ';', cmake_unresolved(cmake, call));
+    cmake->missed_a_file = true;
+}
+
+/* CMake's own modules define commands, and add no flags by being included. */
+static bool is_standard_module(const char *name)
+{
+    static const char *const prefixes[] = {"Check", "CMake", "CPack", "CTest",
+                                           "Find",  "Test",  "Use"};
+    for (size_t index = 0; index < COUNT_OF(prefixes); index++)
+        if (string_starts_with(name, prefixes[index]))
+            return true;
+    return cmake_is_one_of(name, "GNUInstallDirs ExternalProject FetchContent FeatureSummary "
+                                 "GenerateExportHeader GoogleTest InstallRequiredSystemLibraries "
+                                 "ProcessorCount SelectLibraryConfigurations AndroidNdkModules "
+                                 "WriteBasicConfigVersionFile BundleUtilities ExternalData Dart "
+                                 "WriteCompilerDetectionHeader AddFileDependencies");
+}
+
+static const char *find_module(struct cmake *cmake, const char *name)
+{
+    const traced_list folders = cmake_split(table_get(cmake->scope, "CMAKE_MODULE_PATH"), false);
+    VECTOR_EACH(folder, &folders) {
+        const char *path =
+            cmake_absolute(cmake, arena_format(cmake->arena, "%s/%s.cmake", (*folder)->text, name));
+        if (file_is_regular(path))
+            return path;
+    }
+    return NULL;
+}
+
+static void run_include(struct cmake *cmake, const traced_list *arguments)
+{
+    const struct traced *name = cmake_item(cmake, arguments, 0);
+    const char *path = find_module(cmake, name->text);
+    if (!path && is_standard_module(name->text) && !strpbrk(name->text, "./"))
+        return;
+    if (!path)
+        path = cmake_absolute(cmake, name->text);
+    if (!name->uncertain && file_is_regular(path))
+        run_file(cmake, path);
+    else if (name->uncertain || cmake_find(arguments, 1, "OPTIONAL") == arguments->count)
+        cmake_miss_file(
+            cmake, cmake->command->arguments.count ? cmake->command->arguments.items[0].text : "");
+}
+
+static void run_include_guard(struct cmake *cmake, const traced_list *arguments)
+{
+    const char *path = cmake_variable_text(cmake, "CMAKE_CURRENT_LIST_FILE");
+    const char *guard = arena_format(cmake->arena, "include_guard %s", path);
+    if (string_equal(cmake_word(arguments, 0), "GLOBAL"))
+        map_put(cmake->arena, &cmake->guarded_files, path, cmake);
+    else if (table_get(cmake->scope, guard))
+        cmake->flow = FLOW_RETURN;
+    else
+        table_set(cmake->scope, guard, cmake_text(cmake, "1"));
+}
+
+static void enter_directory(struct cmake *cmake, const char *path)
+{
+    static const char *const inherited[] = {"COMPILE_OPTIONS", "LINK_OPTIONS", "LINK_LIBRARIES",
+                                            "DEFINITIONS"};
+    struct cmake_directory *directory = ARENA_NEW(cmake->arena, struct cmake_directory);
+    *directory = (struct cmake_directory){path, cmake->scope, table_new(cmake->tracer, NULL),
+                                          table_new(cmake->tracer, NULL)};
+    for (size_t index = 0; cmake->directory && index < COUNT_OF(inherited); index++)
+        table_set(directory->properties, inherited[index],
+                  table_get(cmake->directory->properties, inherited[index]));
+    cmake->directory = directory;
+    map_put(cmake->arena, &cmake->directories, path, directory);
+    table_set(cmake->scope, "CMAKE_CURRENT_SOURCE_DIR", cmake_text(cmake, path));
+}
+
+/* A directory's targets take its variables as they stand at its end, whatever its parent does. */
+static void freeze_variables(struct cmake *cmake)
+{
+    struct table *frozen = table_new(cmake->tracer, NULL);
+    frozen->fallback = cmake->cache;
+    for (const struct table *scope = cmake->scope; scope; scope = scope->parent) {
+        VECTOR_EACH(entry, &scope->slots.entries) {
+            if (!string_starts_with(entry->key, "CMAKE_") ||
+                !(strstr(entry->key, "_FLAGS") || strstr(entry->key, "_BUILD_TYPE")))
+                continue;
+            const struct traced *value = table_get(cmake->scope, entry->key);
+            if (value != table_get(cmake->cache, entry->key))
+                table_set(frozen, entry->key, value);
+        }
+    }
+    cmake->directory->variables = frozen;
+}
+
+static void run_add_subdirectory(struct cmake *cmake, const traced_list *arguments)
+{
+    const struct traced *name = cmake_item(cmake, arguments, 0);
+    const char *path = cmake_absolute(cmake, name->text);
+    const char *file = path_join(cmake->arena, path, "CMakeLists.txt");
+    if (!name->length || traced_is_unresolved(name) || !file_is_regular(file)) {
+        cmake_remark(cmake, REMARK_NOT_READ,
+                     arena_format(cmake->arena, "add_subdirectory(%s)", path_base(path)),
+                     "that directory is not here to read, so its targets are not audited",
+                     "check the build directory's compile_commands.json instead");
+        return;
+    }
+    struct cmake_directory *directory = cmake->directory;
+    struct table *scope = cmake->scope;
+    cmake->scope = table_new(cmake->tracer, scope);
+    enter_directory(cmake, path);
+    run_file(cmake, file);
+    freeze_variables(cmake);
+    cmake->scope = scope;
+    cmake->directory = directory;
+}
+
+static bool has_parent_project(struct cmake *cmake)
+{
+    const char *directory = cmake->project->root;
+    for (size_t level = 0; level < PARENT_SEARCH_LIMIT; level++) {
+        directory = path_directory(cmake->arena, directory);
+        if (file_is_regular(path_join(cmake->arena, directory, "CMakeLists.txt")))
+            return true;
+    }
+    return false;
+}
+
+/* A top file without project() has one implied at its start, unless it is no top file at all. */
+static void imply_project(struct cmake *cmake, struct cmake_block block)
+{
+    bool stands_alone = cmake->project->invocation->definitions_known;
+    for (const struct cmake_command *command = block.first; command != block.end; command++) {
+        if (string_equal(command->name, "project"))
+            return;
+        stands_alone |= string_equal(command->name, "cmake_minimum_required");
+    }
+    table_set(cmake->scope, "PROJECT_NAME", cmake_text(cmake, "Project"));
+    table_set(cmake->scope, "PROJECT_SOURCE_DIR", cmake_text(cmake, cmake->project->root));
+    cmake_load_toolchain(cmake);
+    if (!stands_alone && has_parent_project(cmake))
+        cmake_miss_file(cmake, "the parent directory's CMakeLists.txt");
+}
+
+void cmake_run_project(struct cmake *cmake)
+{
+    const struct cmake_invocation *invocation = cmake->project->invocation;
+    enter_directory(cmake, cmake->project->root);
+    if (!invocation->path) {
+        cmake_load_toolchain(cmake);
+        return;
+    }
+    const char *path = cmake_absolute(cmake, path_base(invocation->path));
+    const struct cmake_block *block = load(cmake, path, invocation->text);
+    if (!block)
+        return;
+    imply_project(cmake, *block);
+    run_file(cmake, path);
+}
+
+static void match_below(struct cmake *cmake, const char *directory, const char *pattern,
+                        size_t depth, string_list *found)
+{
+    DIR *stream = opendir(directory);
+    if (!stream)
+        return;
+    for (const struct dirent *entry;
+         (entry = readdir(stream)) && ++cmake->steps < CMAKE_STEP_LIMIT;) {
+        if (*entry->d_name == '.')
+            continue;
+        const char *path = path_join(cmake->arena, directory, entry->d_name);
+        if (entry->d_type == DT_DIR && depth)
+            match_below(cmake, path, pattern, depth - 1, found);
+        else if (!fnmatch(pattern, entry->d_name, 0))
+            VECTOR_PUSH(cmake->arena, found, path);
+    }
+    closedir(stream);
+}
+
+static int compare_paths(const void *first, const void *second)
+{
+    return strcmp(*(const char *const *)first, *(const char *const *)second);
+}
+
+static void add_matches(struct cmake *cmake, const char *pattern, bool recurse, traced_list *paths)
+{
+    string_list found = {0};
+    glob_t directories = {0};
+    if (!glob(path_directory(cmake->arena, pattern), GLOB_ONLYDIR, NULL, &directories))
+        for (size_t index = 0; index < directories.gl_pathc; index++)
+            match_below(cmake, directories.gl_pathv[index], path_base(pattern),
+                        recurse ? GLOB_DEPTH_LIMIT : 0, &found);
+    globfree(&directories);
+    VECTOR_SORT(&found, compare_paths);
+    VECTOR_EACH(path, &found)
+        VECTOR_PUSH(cmake->arena, paths, cmake_text(cmake, *path));
+}
+
+static void run_glob(struct cmake *cmake, const traced_list *arguments)
+{
+    traced_list paths = {0};
+    traced_list patterns = {0};
+    const char *base = NULL;
+    for (size_t at = 2; at < arguments->count; at++) {
+        const struct traced *pattern = arguments->items[at];
+        if (string_equal(pattern->text, "RELATIVE")) {
+            base = arena_format(cmake->arena, "%s/",
+                                cmake_absolute(cmake, cmake_word(arguments, ++at)));
+        } else if (string_equal(pattern->text, "LIST_DIRECTORIES")) {
+            at++;
+        } else if (!cmake_is_one_of(pattern->text, "CONFIGURE_DEPENDS FOLLOW_SYMLINKS")) {
+            VECTOR_PUSH(cmake->arena, &patterns, traced_possible(pattern));
+            if (traced_is_unresolved(pattern))
+                VECTOR_PUSH(cmake->arena, &paths, pattern);
+            else
+                add_matches(cmake, cmake_absolute(cmake, pattern->text),
+                            string_equal(cmake_word(arguments, 0), "GLOB_RECURSE"), &paths);
+        }
+    }
+    VECTOR_EACH(path, &paths)
+        if (base && string_starts_with((*path)->text, base))
+            *path = traced_part(*path, strlen(base), SIZE_MAX);
+    /* Where the sources are not at hand, the patterns still tell their languages. */
+    table_set(cmake->scope, cmake_word(arguments, 1),
+              cmake_join(cmake, paths.count ? &paths : &patterns, 0, SIZE_MAX, ";"));
+}
+
+static void run_file_command(struct cmake *cmake, const traced_list *arguments)
+{
+    const char *action = cmake_word(arguments, 0);
+    if (cmake_is_one_of(action, "GLOB GLOB_RECURSE"))
+        run_glob(cmake, arguments);
+    else if (cmake_is_one_of(action, "TO_CMAKE_PATH TO_NATIVE_PATH REAL_PATH"))
+        table_set(cmake->scope, cmake_word(arguments, 2), cmake_item(cmake, arguments, 1));
+    else if (string_equal(action, "RELATIVE_PATH"))
+        table_set(cmake->scope, cmake_word(arguments, 1), cmake_unknown_path(cmake, action));
+    else if (cmake_is_one_of(action, "READ STRINGS SIZE TIMESTAMP MD5 SHA1 SHA256 READ_SYMLINK"))
+        cmake_set_unresolved(cmake, cmake_word(arguments, 2));
+}
+
+static void run_source_directory(struct cmake *cmake, const traced_list *arguments)
+{
+    const struct traced *directory = cmake_item(cmake, arguments, 0);
+    traced_list paths = {0};
+    add_matches(cmake, path_join(cmake->arena, cmake_absolute(cmake, directory->text), "*.[cC]*"),
+                false, &paths);
+    table_append(cmake->scope, cmake_word(arguments, 1), ';',
+                 cmake_join(cmake, &paths, 0, SIZE_MAX, ";"));
+}
+
+const struct cmake_builtin cmake_file_commands[] = {
+    {"include", run_include},
+    {"include_guard", run_include_guard},
+    {"add_subdirectory", run_add_subdirectory},
+    {"file", run_file_command},
+    {"aux_source_directory", run_source_directory},
+    {0},
+};
