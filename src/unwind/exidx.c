@@ -167,13 +167,13 @@ static void set_ends(const struct image *image, unwind_entry_list *entries)
 {
     for (size_t index = 0; index < entries->count; index++) {
         struct unwind_entry *entry = &entries->items[index];
-        const struct code_region *region = code_region_at(image, entry->start);
+        const struct code_region *region = image_code_at(image, entry->start);
         const bool is_last = index + 1 == entries->count;
         if (!region || (is_last && !entry->usable && region->is_plt))
             continue;
         const uint64_t region_end = region->address + region->size;
         entry->end = is_last ? region_end : entry[1].start;
-        if (image->kind == IMAGE_OBJECT || !code_region_at(image, entry->end - 1))
+        if (image->kind == IMAGE_OBJECT || !image_code_at(image, entry->end - 1))
             entry->end = LESSER(entry->end, region_end);
     }
 }

@@ -12,7 +12,7 @@ const char *const unwind_table_names[UNWIND_TABLE_COUNT] = {
     [UNWIND_ARM_EXIDX] = "arm_exidx",
 };
 
-const struct code_region *code_region_at(const struct image *image, uint64_t address)
+const struct code_region *image_code_at(const struct image *image, uint64_t address)
 {
     size_t low = 0;
     for (size_t high = image->code.count; low < high;) {
@@ -56,7 +56,7 @@ static void keep_live_entries(const struct image *image, unwind_entry_list *entr
             entry->end--;
         }
         if (entry->start < entry->end && (entry->start || image->kind == IMAGE_OBJECT) &&
-            code_region_at(image, entry->start))
+            image_code_at(image, entry->start))
             entries->items[kept++] = *entry;
     }
     entries->count = kept;

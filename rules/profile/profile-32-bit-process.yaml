@@ -1,0 +1,19 @@
+id: profile-32-bit-process
+title: The kernel walked the frames of a 32-bit ARM process
+severity: warning
+subject: profile
+when:
+  cause: arm32-walk
+measure: cause.percent
+message: "{cause.percent} of the stacks stop at once in {cause.where}: the kernel cannot walk this 32-bit ARM process"
+details:
+  - "the kernel, 32-bit or 64-bit, follows only the records of GCC's -marm -mapcs-frame"
+  - "{profile.better}"
+explain: |
+  A 64-bit device runs an app as a 32-bit process if its APK holds only `armeabi-v7a` libraries.
+  The kernel then walks it as a 32-bit kernel would, and nothing that the NDK builds has the frames
+  that it expects.
+fix:
+  - when: {profile.kernel_64: true}
+    default: record with --call-graph dwarf, or run the arm64-v8a build
+  - default: record with --call-graph dwarf

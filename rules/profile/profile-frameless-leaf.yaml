@@ -1,0 +1,22 @@
+id: profile-frameless-leaf
+title: Samples in a leaf function without a frame record lack that function's caller
+severity: note
+subject: profile
+when:
+  cause: frameless-leaf
+measure: cause.percent
+message: "{cause.percent} of the stacks lack the caller of {cause.where}, a leaf without a frame record"
+details:
+  - "by function: {cause.others}"
+  - these count as whole, but their time is charged to the caller's caller
+explain: |
+  A function that calls nothing often sets up no frame record, even with
+  `-fno-omit-frame-pointer`. A sample in it then goes straight from that function to its caller's
+  caller. The rest of the stack is right.
+fix:
+  - when: {sampled.system: true}
+    default: record with --call-graph dwarf if the callers matter
+  - default: compile with -fno-omit-frame-pointer -mno-omit-leaf-frame-pointer
+    cmake: add_compile_options(-fno-omit-frame-pointer -mno-omit-leaf-frame-pointer)
+    ndk-build: APP_CFLAGS += -fno-omit-frame-pointer -mno-omit-leaf-frame-pointer
+    bazel: build --copt=-fno-omit-frame-pointer --copt=-mno-omit-leaf-frame-pointer

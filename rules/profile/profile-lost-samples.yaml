@@ -1,0 +1,18 @@
+id: profile-lost-samples
+title: The kernel or the recorder dropped samples
+severity: warning
+subject: profile
+when:
+  profile.lost_percent: {ge: 1}
+measure: profile.lost_percent
+message: "{profile.lost} samples were lost, {profile.lost_percent} of those taken"
+details:
+  - "the rate was {profile.rate} Hz"
+explain: |
+  Samples are dropped when the buffer fills faster than the recorder empties it. That happens in
+  the busiest moments, so the profile understates them. Stack copies make samples a hundred times
+  larger.
+fix:
+  - when: {profile.recorder: simpleperf}
+    default: record with -f 1000 -m 1024 --user-buffer-size 256M
+  - default: record with -F 1000 -m 1024

@@ -1,0 +1,36 @@
+id: profile-no-frame-record
+title: Stacks break at a function that keeps no frame record
+severity: warning
+subject: profile
+when:
+  cause: no-frame-record
+measure: cause.percent
+at: cause.build_line
+message: "{cause.percent} of the stacks break at {cause.where}, for lack of a frame record"
+details:
+  - "by function: {cause.others}"
+  - "{cause.build_line}"
+  - "{profile.better}"
+explain: |
+  A frame-pointer walk finds each caller through the record that a function pushes on entry. A
+  function without one drops its caller from the stack, which can still reach `main` and look
+  fine. If the function also puts other data in the frame register, the walk ends there.
+
+  On 32-bit ARM, frame pointers are no cure: the kernel cannot follow the records that clang
+  builds. Unwind with tables there.
+fix:
+  - when: {arm32: true, profile.method: fp}
+    default: record with --call-graph dwarf
+  - when: {sampled.system: true}
+    default: "record with --call-graph dwarf: {name} belongs to the system, so your flags do not change it"
+  - default: "{cause.build_fix}"
+  - default: compile {name} with -fno-omit-frame-pointer
+    cmake: add_compile_options(-fno-omit-frame-pointer)
+    ndk-build: APP_CFLAGS += -fno-omit-frame-pointer
+    gradle: externalNativeBuild.cmake {{ cFlags '-fno-omit-frame-pointer'; cppFlags '-fno-omit-frame-pointer' }}
+    gradle-kts: externalNativeBuild.cmake {{ cFlags += "-fno-omit-frame-pointer"; cppFlags += "-fno-omit-frame-pointer" }}
+    gn: enable_profiling = true
+    bazel: build --copt=-fno-omit-frame-pointer
+    cargo: rustflags = ["-C", "force-frame-pointers=yes"]
+    mozconfig: ac_add_options --enable-profiling
+  - default: compile with -fno-omit-frame-pointer

@@ -1,0 +1,28 @@
+id: profile-no-unwind-entry
+title: Stacks stop at a function that no unwind table covers
+severity: warning
+subject: profile
+when:
+  cause: no-unwind-entry
+measure: cause.percent
+at: cause.build_line
+message: "{cause.percent} of the stacks stop at {cause.where}, for lack of an unwind entry"
+details:
+  - "by function: {cause.others}"
+  - "{cause.build_line}"
+  - "{profile.better}"
+explain: |
+  An unwinder needs an entry in `.eh_frame`, `.debug_frame` or `.ARM.exidx` for every function in
+  the stack. An EXIDX entry that says "cannot unwind" is none, and stripping removes
+  `.debug_frame`. Hand-written assembly needs `.cfi_*` directives, or on 32-bit ARM `.fnstart` and
+  `.save`.
+fix:
+  - when: {sampled.system: true}
+    default: "record with --call-graph fp: {name} belongs to the system, so your flags do not change it"
+  - default: "{cause.build_fix}"
+  - default: compile with -funwind-tables -fasynchronous-unwind-tables; give assembly .cfi_* directives
+    cmake: add_compile_options(-funwind-tables -fasynchronous-unwind-tables)
+    ndk-build: APP_CFLAGS += -funwind-tables -fasynchronous-unwind-tables
+    gn: exclude_unwind_tables = false
+    bazel: build --copt=-funwind-tables --copt=-fasynchronous-unwind-tables
+    cargo: rustflags = ["-C", "force-unwind-tables=yes"]

@@ -1,0 +1,22 @@
+id: profile-stack-copy-cut
+title: Stacks are deeper than the copy that each sample carries
+severity: warning
+subject: profile
+when:
+  cause: stack-copy-cut
+measure: cause.percent
+message: "{cause.percent} of the stacks go on beyond the part that was copied"
+details:
+  - "each sample copies at most {profile.copy_size} bytes"
+  - "simpleperf ran short of buffer and cut {profile.cut_copies} copies to 1 KB"
+  - "{profile.better}"
+explain: |
+  Table unwinding works on a copy of the top of the stack: 8 KB by default with perf, and never
+  more than 64 KB. Large local arrays and deep recursion push the outer frames beyond it. simpleperf
+  cuts the copy to 1 KB when its buffer runs low.
+fix:
+  - when: {profile.cut_copies: {gt: 0}}
+    default: record with --user-buffer-size 256M --no-cut-samples, or at a lower rate with -f 1000
+  - when: {profile.copy_size: {lt: 60000}}
+    default: record with --call-graph dwarf,65528
+  - default: record with --call-graph fp, which needs no copy; or move large buffers off the stack

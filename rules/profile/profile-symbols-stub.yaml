@@ -1,0 +1,14 @@
+id: profile-symbols-stub
+title: The file given for a library is one of the NDK's link-time stubs
+severity: warning
+subject: profile
+when:
+  sampled.symbols: stub
+measure: sampled.percent
+message: "{sampled.symbols_path} is a link-time stub, not the {name} that ran"
+details:
+  - "{sampled.percent} of the stacks pass through it"
+explain: |
+  The NDK's `libc.so` and its like list the names to link against, and hold no real code. In a
+  symbol folder they shadow the device's own libraries.
+fix: remove it from the symbol folder, and copy the real {name} from the device

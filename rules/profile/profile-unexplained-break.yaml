@@ -1,0 +1,24 @@
+id: profile-unexplained-break
+title: Stacks break for a reason that the evidence does not show
+severity: warning
+subject: profile
+when:
+  cause: unexplained
+measure: cause.percent
+message: "{cause.percent} of the stacks break at {cause.where}, and the evidence does not show why"
+details:
+  - "by function: {cause.others}"
+  - "simpleperf cut {profile.cut_copies} stack copies to 1 KB, which may be the reason"
+  - "{profile.better}"
+explain: |
+  The stack stops short of a root, or skips a frame, and nothing in the recording or in the binaries
+  at hand accounts for it. Usual reasons are a stack copy that was too short for the recorder's
+  unwinder, a coroutine with a stack of its own, and a library that was not given.
+fix:
+  - when: {sampled.examined: false}
+    default: give stackready the file {sampled.recorded_path}, or the APK that holds it
+  - when: {profile.method: dwarf, profile.recorder: simpleperf}
+    default: record with --no-unwind and diagnose that, so that each sample keeps its registers and stack
+  - when: {profile.method: unknown}
+    default: diagnose the perf.data itself, with the binaries that ran
+  - default: record with --call-graph dwarf and diagnose that, so that each sample keeps its registers and stack

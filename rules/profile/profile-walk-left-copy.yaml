@@ -1,0 +1,15 @@
+id: profile-walk-left-copy
+title: A chain of frame records goes on beyond the stack copy
+severity: warning
+subject: profile
+when:
+  cause: walk-left-copy
+measure: cause.percent
+message: "{cause.percent} of the stacks cannot be judged: their frame records go on beyond the stack copy"
+details:
+  - "each sample copies at most {profile.copy_size} bytes"
+explain: |
+  To grade a walker inside the process, stackready follows the frame records in each sample's copy
+  of the stack. The real walker has no such limit, so a chain that is sound as far as the copy goes
+  counts neither as whole nor as broken.
+fix: sample code whose stacks are shallower, or grade the kernel's walk with --for fp

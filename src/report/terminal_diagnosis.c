@@ -1,0 +1,184 @@
+/* The head of the text report on a recording: the answer, then the causes by what they cost. */
+#include "report/terminal.h"
+#include "stackready/stacks.h"
+
+enum {
+    LISTED_CAUSES = 8,
+    LISTED_LIBRARIES = 6,
+    FUNCTION_WIDTH = 40
+};
+
+/* Less than this is left to --verbose. */
+static const double listed_share = 0.005;
+
+static const char *const method_phrases[METHOD_COUNT] = {
+    [METHOD_FP] = "frame records walked by the kernel",
+    [METHOD_FP_USER] = "frame records walked in the process",
+    [METHOD_DWARF] = "unwound with tables",
+};
+
+static const char *share_of(const struct terminal *terminal, const struct tally *tally,
+                            enum stack_grade grade)
+{
+    return terminal_percent(terminal, tally_share(tally, grade));
+}
+
+static void print_answer(const struct terminal *terminal, const struct diagnosis *diagnosis)
+{
+    const struct tally *tally = &diagnosis->tally;
+    const bool passes = diagnosis->whole_share >= diagnosis->min_whole;
+    terminal_print(terminal, STYLE_BOLD, "%s: ", diagnosis->recording->path);
+    if (!tally->graded) {
+        terminal_print(terminal, STYLE_BAD, "no stacks to grade");
+        return;
+    }
+    const char *count = terminal_count(terminal, tally->graded);
+    if (tally->samples[GRADE_UNJUDGED] == tally->graded) {
+        terminal_print(terminal, STYLE_WARNING, "none of its %s stacks can be judged", count);
+        return;
+    }
+    terminal_print(terminal, passes ? STYLE_GOOD : STYLE_BAD, "%s of %s %s whole",
+                   share_of(terminal, tally, GRADE_WHOLE), count,
+                   tally->graded == 1 ? "stack is" : "stacks are");
+    if (tally->samples[GRADE_UNJUDGED])
+        terminal_print(terminal, STYLE_PLAIN, ", %s are broken and %s cannot be judged",
+                       share_of(terminal, tally, GRADE_BROKEN),
+                       share_of(terminal, tally, GRADE_UNJUDGED));
+    if (!passes)
+        terminal_print(terminal, STYLE_PLAIN, " (%s wanted)",
+                       terminal_percent(terminal, diagnosis->min_whole));
+}
+
+static void print_recording(const struct terminal *terminal, const struct diagnosis *diagnosis)
+{
+    const struct recording *recording = diagnosis->recording;
+    terminal_print(terminal, STYLE_DIM, "  %s", recording_format_names[recording->format]);
+    if (recording->abi != ABI_ANY)
+        terminal_print(terminal, STYLE_DIM, " on %s", abi_names[recording->abi]);
+    if (diagnosis->method != METHOD_COUNT)
+        terminal_print(terminal, STYLE_DIM, ", %s (%s)", method_phrases[diagnosis->method],
+                       method_names[diagnosis->method]);
+    if (recording->samples > diagnosis->tally.graded)
+        terminal_print(terminal, STYLE_DIM, ", %s more samples without a user-space stack",
+                       terminal_count(terminal, recording->samples - diagnosis->tally.graded));
+    terminal_newline(terminal);
+}
+
+static void print_alternatives(const struct terminal *terminal, const struct diagnosis *diagnosis)
+{
+    static const char *const ways[METHOD_COUNT] = {
+        [METHOD_FP] = "Recorded with --call-graph fp",
+        [METHOD_FP_USER] = "With frame records walked in the process",
+        [METHOD_DWARF] = "Recorded with --call-graph dwarf",
+    };
+    for (enum method method = 0; method < METHOD_COUNT; method++) {
+        const struct tally *tally = &diagnosis->alternatives[method];
+        if (tally->graded == tally->samples[GRADE_UNJUDGED])
+            continue;
+        terminal_print(terminal, STYLE_PLAIN, "  %s, %s would be whole", ways[method],
+                       share_of(terminal, tally, GRADE_WHOLE));
+        if (tally->samples[GRADE_UNJUDGED])
+            terminal_print(terminal, STYLE_PLAIN, "; %s cannot be judged",
+                           share_of(terminal, tally, GRADE_UNJUDGED));
+        terminal_print(terminal, STYLE_PLAIN, ".");
+        terminal_newline(terminal);
+    }
+}
+
+static void add_cell(const struct terminal *terminal, struct table *table, enum style style,
+                     const char *text)
+{
+    const bool is_number = table->cells.count % table->columns == 0;
+    table_add(terminal, table, (struct cell){text, style, is_number});
+}
+
+/* The finding below the table has the whole name. */
+static const char *short_name(const struct terminal *terminal, const char *function)
+{
+    if (strlen(function) <= FUNCTION_WIDTH)
+        return function;
+    return arena_format(terminal->arena, "%.*s...", FUNCTION_WIDTH - 3, function);
+}
+
+static void print_causes(const struct terminal *terminal, const struct diagnosis *diagnosis,
+                         bool verbose)
+{
+    static const char *const headings[] = {"samples", "stacks", "cause", "library", "function"};
+    static const enum style styles[GRADE_COUNT] = {STYLE_GOOD, STYLE_BAD, STYLE_WARNING};
+    struct table table = {.columns = COUNT_OF(headings)};
+    for (size_t index = 0; index < COUNT_OF(headings); index++)
+        add_cell(terminal, &table, STYLE_DIM, headings[index]);
+    size_t listed = 0;
+    for (; listed < diagnosis->causes.count; listed++) {
+        const struct cause *cause = diagnosis->causes.items[listed];
+        if (!verbose && (listed == LISTED_CAUSES || cause->share < listed_share))
+            break;
+        add_cell(terminal, &table, STYLE_PLAIN, terminal_percent(terminal, cause->share));
+        add_cell(terminal, &table, styles[cause->grade], stack_grade_names[cause->grade]);
+        add_cell(terminal, &table, STYLE_PLAIN, cause->rule);
+        add_cell(terminal, &table, STYLE_PLAIN, cause->library ? path_base(cause->library) : "-");
+        add_cell(terminal, &table, STYLE_PLAIN,
+                 cause->culprits.count ? short_name(terminal, cause->culprits.items[0].function)
+                                       : "-");
+    }
+    if (!listed)
+        return;
+    terminal_paragraph(terminal);
+    table_print(terminal, &table);
+}
+
+/* Says which files would tell more, and which were taken on trust or from this machine. */
+static void print_libraries(const struct terminal *terminal, const struct diagnosis *diagnosis,
+                            enum pairing pairing, const char *lead, bool verbose)
+{
+    SCOPED_TEXT(names);
+    size_t count = 0;
+    VECTOR_EACH(library, &diagnosis->libraries) {
+        const double share = (double)library->samples / (double)diagnosis->tally.graded;
+        if (library->pairing != pairing || (!verbose && share < listed_share))
+            continue;
+        if (++count <= LISTED_LIBRARIES || verbose)
+            text_format(&names, "%s%s (%s)", count > 1 ? ", " : "", library->name,
+                        terminal_percent(terminal, share));
+    }
+    if (!count)
+        return;
+    if (count > LISTED_LIBRARIES && !verbose)
+        text_format(&names, " and %zu more", count - LISTED_LIBRARIES);
+    terminal_print(terminal, STYLE_DIM, "  %s: ", lead);
+    terminal_wrap(terminal, 4, text_string(&names));
+    terminal_newline(terminal);
+}
+
+static void print_gmon(const struct terminal *terminal, const struct recording *recording)
+{
+    uint64_t ticks = 0;
+    VECTOR_EACH(histogram, &recording->gmon->histograms)
+        for (size_t bin = 0; bin < histogram->bin_count; bin++)
+            ticks += histogram->bins[bin];
+    terminal_print(terminal, STYLE_BOLD, "%s: ", recording->path);
+    terminal_print(terminal, STYLE_PLAIN, "a gprof profile with %s ticks and %s call arcs",
+                   terminal_count(terminal, ticks),
+                   terminal_count(terminal, recording->gmon->arcs.count));
+    terminal_newline(terminal);
+}
+
+void terminal_diagnosis(const struct terminal *terminal, const struct report *report)
+{
+    const struct diagnosis *diagnosis = report->diagnosis;
+    terminal_paragraph(terminal);
+    if (diagnosis->recording->gmon) {
+        print_gmon(terminal, diagnosis->recording);
+        return;
+    }
+    print_answer(terminal, diagnosis);
+    terminal_newline(terminal);
+    print_recording(terminal, diagnosis);
+    print_alternatives(terminal, diagnosis);
+    print_causes(terminal, diagnosis, report->verbose);
+    terminal_paragraph(terminal);
+    print_libraries(terminal, diagnosis, PAIRING_NONE, "In stacks, but not given", report->verbose);
+    print_libraries(terminal, diagnosis, PAIRING_NAME, "Paired by name, with no build id to check",
+                    report->verbose);
+    print_libraries(terminal, diagnosis, PAIRING_LOCAL, "Read from this machine", report->verbose);
+}

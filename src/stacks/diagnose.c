@@ -1,0 +1,103 @@
+/* Streams a recording's samples through the walkers, and puts the diagnosis together. */
+#include "stacks/summary.h"
+
+struct session {
+    struct grader grader;
+    struct arena *scratch;
+    struct stack_counts counts;
+    struct walk walk;
+};
+
+static enum method method_of(const struct diagnose_options *options, enum call_graph call_graph)
+{
+    if (options->override_method)
+        return options->method;
+    if (call_graph == CALL_GRAPH_FP)
+        return METHOD_FP;
+    return call_graph == CALL_GRAPH_DWARF ? METHOD_DWARF : METHOD_COUNT;
+}
+
+static void unwind_copy(struct session *session, const struct sample *sample, enum method method)
+{
+    if (method == METHOD_DWARF)
+        walk_tables(&session->grader, sample, &session->walk);
+    else
+        walk_records(&session->grader, sample, method, &session->walk);
+}
+
+static void take_stack(struct session *session, const struct sample *sample, enum method method)
+{
+    const bool is_asked = session->grader.options->override_method;
+    const bool is_left_to_us =
+        method == METHOD_FP_USER || (method == METHOD_DWARF && (is_asked || !sample->unwound));
+    if (is_left_to_us && sample_has_stack_copy(sample)) {
+        unwind_copy(session, sample, method);
+        return;
+    }
+    walk_recorded(&session->grader, sample, method, &session->walk);
+    /* The kernel's chain must not pass for the method that was asked for. */
+    if (is_left_to_us && is_asked) {
+        session->walk.depth = 1;
+        session->walk.traits.end = END_OUT_OF_STACK;
+    }
+}
+
+static void try_alternatives(struct session *session, const struct sample *sample,
+                             enum method graded)
+{
+    static const enum method methods[] = {METHOD_FP, METHOD_FP_USER, METHOD_DWARF};
+    for (size_t index = 0; index < COUNT_OF(methods); index++) {
+        const enum method method = methods[index];
+        /* Only on 32-bit ARM can a process walk records that the kernel cannot. */
+        if (method == graded || (method == METHOD_FP_USER && !abi_is_arm32(sample->abi)))
+            continue;
+        unwind_copy(session, sample, method);
+        session->walk.traits.is_alternative = true;
+        stack_counts_add(session->scratch, &session->counts, &session->walk, sample->count);
+    }
+}
+
+static void on_sample(void *context, const struct recording *recording, const struct sample *sample)
+{
+    struct session *session = context;
+    const struct diagnose_options *options = session->grader.options;
+    if (sample->depth == 0 || sample->count == 0)
+        return;
+    session->grader.recording = recording;
+    const enum method method = method_of(options, sample->call_graph);
+    take_stack(session, sample, method);
+    stack_counts_add(session->scratch, &session->counts, &session->walk, sample->count);
+    if (options->observe)
+        options->observe(options->context, sample, session->walk.addresses, session->walk.depth);
+    if (!options->override_method && sample_has_stack_copy(sample))
+        try_alternatives(session, sample, method);
+}
+
+static void on_progress(void *context, uint64_t bytes_read, uint64_t total)
+{
+    const struct diagnose_options *options = ((const struct session *)context)->grader.options;
+    if (options->progress)
+        options->progress(options->context, bytes_read, total);
+}
+
+struct diagnosis *diagnose(struct arena *arena, const struct diagnose_options *options,
+                           struct error *error)
+{
+    SCOPED_ARENA(scratch);
+    struct session *session = ARENA_NEW(scratch, struct session);
+    struct grader *grader = &session->grader;
+    *grader = (struct grader){.arena = arena, .options = options};
+    session->scratch = scratch;
+    const struct recording_listener listener = {session, on_sample, on_progress};
+    grader->recording = recording_read(arena, options->path, &listener, error);
+    if (!grader->recording)
+        return NULL;
+    struct diagnosis *diagnosis = ARENA_NEW(arena, struct diagnosis);
+    diagnosis->recording = grader->recording;
+    diagnosis->method = method_of(options, grader->recording->call_graph);
+    diagnosis->min_whole = options->min_whole;
+    const ranked_cause_list causes = summarise(grader, &session->counts, &session->walk, diagnosis);
+    judge_findings(grader, &causes, diagnosis);
+    diagnosis->problems = grader->problems;
+    return diagnosis;
+}

@@ -1,0 +1,291 @@
+/* Turns causes, sampled libraries and the state of the recording into facts for the rules. */
+#include "stacks/summary.h"
+
+enum {
+    LISTED_CULPRITS = 3
+};
+
+/* A cause that costs less than this is a note: start-up code alone costs good builds as much. */
+static const double notable_share = 0.01;
+/* Another method is worth naming if it makes this much more of the stacks whole. */
+static const double notable_gain = 0.05;
+
+struct judging {
+    struct arena *arena;
+    struct grader *grader;
+    struct diagnosis *diagnosis;
+    struct facts shared;
+};
+
+static const char *recorder_of(const struct recording *recording)
+{
+    switch (recording->format) {
+    case RECORDING_PERF:
+    case RECORDING_PERF_SCRIPT:
+        return "perf";
+    case RECORDING_SIMPLEPERF:
+    case RECORDING_SIMPLEPERF_TEXT:
+        return "simpleperf";
+    default:
+        return NULL;
+    }
+}
+
+static const char *describe_better_method(const struct judging *judging)
+{
+    const struct diagnosis *diagnosis = judging->diagnosis;
+    const enum method other = diagnosis->method == METHOD_DWARF ? METHOD_FP : METHOD_DWARF;
+    const double share = tally_share(&diagnosis->alternatives[other], GRADE_WHOLE);
+    if (share < diagnosis->whole_share + notable_gain)
+        return NULL;
+    SCOPED_TEXT(text);
+    text_format(&text, "recorded with --call-graph %s, ", method_names[other]);
+    text_append_percent(&text, share);
+    return arena_format(judging->arena, "%s would be whole", text_string(&text));
+}
+
+static void set_shared_facts(struct judging *judging)
+{
+    const struct diagnosis *diagnosis = judging->diagnosis;
+    const struct recording *recording = diagnosis->recording;
+    struct facts *facts = &judging->shared;
+    facts_set_text(facts, FACT_PATH, recording->path);
+    if (!judging->grader->options->override_method)
+        facts_set_text(facts, FACT_PROFILE_RECORDER, recorder_of(recording));
+    facts_set_text(facts, FACT_PROFILE_METHOD,
+                   diagnosis->method == METHOD_COUNT ? "unknown" : method_names[diagnosis->method]);
+    if (recording->abi != ABI_ANY)
+        facts_set_flag(facts, FACT_PROFILE_KERNEL_64, abi_is_64_bit(recording->abi));
+    facts_set_text(facts, FACT_PROFILE_BETTER, describe_better_method(judging));
+    VECTOR_EACH(event, &recording->events)
+        if (event->stack_copy_size)
+            facts_set_count(facts, FACT_PROFILE_COPY_SIZE, event->stack_copy_size);
+    if (recording->truncated_stacks)
+        facts_set_count(facts, FACT_PROFILE_CUT_COPIES, recording->truncated_stacks);
+}
+
+/* Returns the first finding that this added, which is valid until the next is added; or NULL. */
+static struct finding *judge(struct judging *judging, const struct facts *facts,
+                             const struct module *module)
+{
+    finding_list *findings = &judging->diagnosis->findings;
+    const size_t count = findings->count;
+    const struct judge_request request = {
+        .subject = SUBJECT_PROFILE,
+        .facts = facts,
+        .syntax = module && module->library ? module->library->syntax : BUILD_SYSTEM_FLAGS,
+    };
+    enum verdict verdicts[METHOD_COUNT];
+    rules_judge(judging->arena, judging->grader->options->audit->options->rules, &request, findings,
+                verdicts);
+    return findings->count > count ? &findings->items[count] : NULL;
+}
+
+static void set_module_facts(struct facts *facts, const struct module *module)
+{
+    facts_set_text(facts, FACT_NAME, module->name);
+    facts_set_text(facts, FACT_PATH, module->path);
+    facts_set_flag(facts, FACT_SAMPLED_SYSTEM, module->is_system);
+    facts_set_flag(facts, FACT_SAMPLED_EXAMINED, module->binary != NULL);
+    if (module->file)
+        facts_set_text(facts, FACT_SAMPLED_BUILD_ID, module->file->build_id);
+    if (!module->binary) {
+        facts_set_text(facts, FACT_SAMPLED_RECORDED_PATH, module->path);
+        return;
+    }
+    facts_set_text(facts, FACT_ABI, abi_names[module->binary->image->abi]);
+    facts_set_flag(facts, FACT_ARM32, abi_is_arm32(module->binary->image->abi));
+}
+
+/* The audit has already traced the library's faults to the lines of its build files. */
+static void set_build_facts(struct facts *facts, enum cause_kind kind,
+                            const struct library *library)
+{
+    static const struct {
+        enum cause_kind kind;
+        enum fact line;
+        enum fact fix; /* FACT_TOTAL if the rule's own serves */
+    } sources[] = {
+        {CAUSE_NO_FRAME_RECORD, FACT_BUILD_FRAMES, FACT_BUILD_FRAMES_FIX},
+        {CAUSE_THUMB, FACT_BUILD_THUMB, FACT_TOTAL},
+        {CAUSE_NO_UNWIND_ENTRY, FACT_BUILD_UNWIND, FACT_BUILD_UNWIND_FIX},
+        {CAUSE_SEGMENT_LAYOUT, FACT_BUILD_ROSEGMENT, FACT_TOTAL},
+    };
+    for (size_t index = 0; index < COUNT_OF(sources); index++) {
+        if (sources[index].kind != kind || !facts_known(&library->facts, sources[index].line))
+            continue;
+        facts->values[FACT_CAUSE_BUILD_LINE] = library->facts.values[sources[index].line];
+        if (sources[index].fix != FACT_TOTAL)
+            facts_set_text(facts, FACT_CAUSE_BUILD_FIX,
+                           facts_text(&library->facts, sources[index].fix));
+    }
+}
+
+static const char *describe_others(const struct judging *judging, const struct cause *cause)
+{
+    if (cause->culprits.count < 2)
+        return NULL;
+    const size_t listed = LESSER(cause->culprits.count, LISTED_CULPRITS);
+    SCOPED_TEXT(text);
+    for (size_t index = 0; index < listed; index++) {
+        const struct culprit *culprit = &cause->culprits.items[index];
+        text_append(&text, index ? ", " : "");
+        text_append_percent(&text,
+                            (double)culprit->samples / (double)judging->diagnosis->tally.graded);
+        text_format(&text, " %s", culprit->function);
+    }
+    if (cause->culprits.count > listed) {
+        text_append(&text, ", and ");
+        text_append_count(&text, cause->culprits.count - listed);
+        text_append(&text, " more");
+    }
+    return arena_string(judging->arena, text_string(&text));
+}
+
+static const char *describe_where(struct arena *arena, const struct ranked_cause *ranked)
+{
+    const char *library = ranked->module ? ranked->module->name : NULL;
+    if (!ranked->worst)
+        return library ? library : "an unknown function";
+    const char *function = ranked->worst->frame.function;
+    const char *more = ranked->cause.culprits.count > 1 ? " and others" : "";
+    return library ? arena_format(arena, "%s%s in %s", function, more, library)
+                   : arena_format(arena, "%s%s", function, more);
+}
+
+static void set_cause_facts(const struct judging *judging, const struct ranked_cause *ranked,
+                            struct facts *facts)
+{
+    const struct place *worst = ranked->worst;
+    facts_set_text(facts, FACT_CAUSE, cause_specs[ranked->kind].name);
+    facts_set_count(facts, FACT_CAUSE_SAMPLES, ranked->cause.samples);
+    facts_set_share(facts, FACT_CAUSE_PERCENT, ranked->cause.samples,
+                    judging->diagnosis->tally.graded);
+    facts_set_text(facts, FACT_CAUSE_WHERE, describe_where(judging->arena, ranked));
+    facts_set_text(facts, FACT_CAUSE_FUNCTION, worst ? worst->frame.function : NULL);
+    facts_set_text(facts, FACT_CAUSE_OTHERS, describe_others(judging, &ranked->cause));
+    if (worst && worst->function) {
+        facts_set_flag(facts, FACT_CAUSE_HAS_TABLE, place_has_loaded_entry(worst));
+        if (worst->function->layout != LAYOUT_NONE)
+            facts_set_text(facts, FACT_CAUSE_LAYOUT, layout_names[worst->function->layout]);
+    }
+    if (ranked->module)
+        set_module_facts(facts, ranked->module);
+    if (ranked->module && ranked->module->library)
+        set_build_facts(facts, ranked->kind, ranked->module->library);
+}
+
+/* A cause is an error if the share is too low, and it is the costliest or would be enough alone. */
+static void judge_causes(struct judging *judging, const ranked_cause_list *causes)
+{
+    const struct diagnosis *diagnosis = judging->diagnosis;
+    const bool fails = diagnosis->whole_share < diagnosis->min_whole;
+    bool has_error = false;
+    VECTOR_EACH(item, causes) {
+        struct cause *cause = &(*item)->cause;
+        struct facts facts = judging->shared;
+        set_cause_facts(judging, *item, &facts);
+        struct finding *finding = judge(judging, &facts, (*item)->module);
+        if (!finding)
+            continue;
+        cause->rule = finding->rule->id;
+        if (fails && cause->grade != GRADE_WHOLE &&
+            (!has_error || cause->share > GREATER(1 - diagnosis->min_whole, notable_share))) {
+            finding->severity = SEVERITY_ERROR;
+            has_error = true;
+        } else if (cause->share < notable_share) {
+            finding->severity = SEVERITY_NOTE;
+            finding->beside_point = true;
+        }
+    }
+}
+
+static void set_symbol_fault(struct facts *facts, const struct module *module)
+{
+    const struct symbol_choice *choice = module->binary ? &module->binary->symbols : NULL;
+    const char *fault = NULL;
+    const char *path = choice ? choice->path : NULL;
+    if (module->stale_path) {
+        fault = module->stale_is_stub ? "stub" : "stale";
+        path = module->stale_path;
+    } else if (module->is_shifted) {
+        fault = "shifted";
+        path = module->path;
+    } else if (path && choice->is_stub) {
+        fault = "stub";
+    } else if (path && choice->comparison.relation == RELATION_SHIFTED) {
+        fault = "shifted";
+    } else if (path && (choice->comparison.relation == RELATION_MISMATCH ||
+                        choice->comparison.relation == RELATION_SAME_CODE)) {
+        fault = "stale";
+    }
+    facts_set_text(facts, FACT_SAMPLED_SYMBOLS, fault);
+    facts_set_text(facts, FACT_SAMPLED_SYMBOLS_PATH, fault ? path : NULL);
+}
+
+static void judge_libraries(struct judging *judging)
+{
+    const uint64_t graded = judging->diagnosis->tally.graded;
+    VECTOR_EACH(entry, &judging->grader->modules.entries) {
+        const struct module *module = entry->value;
+        if (!module->samples || (module->file && module->file->kind != MAPPED_NATIVE))
+            continue;
+        struct facts facts = judging->shared;
+        set_module_facts(&facts, module);
+        set_symbol_fault(&facts, module);
+        facts_set_share(&facts, FACT_SAMPLED_PERCENT, module->samples, graded);
+        facts_set_share(&facts, FACT_SAMPLED_UNNAMED, module->unnamed_samples, graded);
+        judge(judging, &facts, module);
+    }
+}
+
+static bool has_examined_code(const struct grader *grader)
+{
+    VECTOR_EACH(entry, &grader->modules.entries) {
+        const struct module *module = entry->value;
+        if (module->samples && module->binary && !module->is_system)
+            return true;
+    }
+    return false;
+}
+
+static void judge_recording(struct judging *judging)
+{
+    const struct diagnosis *diagnosis = judging->diagnosis;
+    const struct recording *recording = diagnosis->recording;
+    const struct tally *tally = &diagnosis->tally;
+    struct facts facts = judging->shared;
+    facts_set_text(&facts, FACT_NAME, path_base(recording->path));
+    facts_set_count(&facts, FACT_PROFILE_SAMPLES, recording->samples);
+    facts_set_count(&facts, FACT_PROFILE_USER_SAMPLES, tally->graded);
+    facts_set_share(&facts, FACT_PROFILE_WHOLE, tally->samples[GRADE_WHOLE], tally->graded);
+    facts_set_count(&facts, FACT_PROFILE_LOST, recording->lost_samples);
+    facts_set_share(&facts, FACT_PROFILE_LOST_PERCENT, recording->lost_samples,
+                    GREATER(recording->samples + recording->lost_samples, recording->lost_samples));
+    uint64_t rate = 0;
+    VECTOR_EACH(event, &recording->events)
+        rate = event->is_tracepoint ? rate : GREATER(rate, event->frequency);
+    if (rate)
+        facts_set_count(&facts, FACT_PROFILE_RATE, rate);
+    if (recording->throttles)
+        facts_set_count(&facts, FACT_PROFILE_THROTTLES, recording->throttles);
+    facts_set_text(&facts, FACT_PROFILE_CPUS, recording->cpu_list);
+    facts_set_text(&facts, FACT_PROFILE_COMMAND, recording->command_line);
+    facts_set_flag(&facts, FACT_PROFILE_UNCHECKED,
+                   diagnosis->method == METHOD_COUNT && tally->samples[GRADE_WHOLE] &&
+                       !has_examined_code(judging->grader));
+    struct finding *finding = judge(judging, &facts, NULL);
+    for (; finding && finding < diagnosis->findings.items + diagnosis->findings.count; finding++)
+        if (finding->rule->built_in && diagnosis->min_whole <= 0)
+            finding->severity = LESSER(finding->severity, SEVERITY_WARNING);
+}
+
+void judge_findings(struct grader *grader, const ranked_cause_list *causes,
+                    struct diagnosis *diagnosis)
+{
+    struct judging judging = {.arena = grader->arena, .grader = grader, .diagnosis = diagnosis};
+    set_shared_facts(&judging);
+    judge_causes(&judging, causes);
+    judge_libraries(&judging);
+    judge_recording(&judging);
+}

@@ -1,0 +1,212 @@
+#include "stacks/flow.h"
+
+/* Past this many functions, a call is taken to be able to lead anywhere. */
+enum {
+    REACH_LIMIT = 48
+};
+
+/* The functions that control can reach from some address without another call. */
+struct reach {
+    struct grader *grader;
+    const struct place *wanted;
+    bool is_found;
+    bool is_open; /* it can also reach functions that are not listed */
+    size_t count;
+    struct place *places[REACH_LIMIT];
+};
+
+const struct outline *place_outline(struct grader *grader, struct place *place)
+{
+    if (!place->outline)
+        place->outline = outline_read(grader->arena, place->module->binary->code, place->function);
+    return place->outline;
+}
+
+/* An IFUNC is left out: its symbol names the function that chooses, not the one that runs. */
+static const struct function *find_export(struct grader *grader, struct module *module,
+                                          const char *name)
+{
+    if (!module || !module->binary)
+        return NULL;
+    if (!module->exports) {
+        const struct image *image = module->binary->image;
+        struct map *exports = ARENA_NEW(grader->arena, struct map);
+        for (size_t index = 0; index < image_symbol_count(image, SYMBOLS_DYNAMIC); index++) {
+            const struct symbol symbol = image_symbol(image, SYMBOLS_DYNAMIC, index);
+            if (!symbol.defined)
+                continue;
+            const size_t count = exports->entries.count;
+            struct map_entry *entry =
+                map_enter(grader->arena, exports, symbol.name, strlen(symbol.name));
+            /* So is a name that has several versions. */
+            entry->value = symbol.type == STT_FUNC && exports->entries.count > count
+                               ? (void *)code_map_find(module->binary->code, symbol.value)
+                               : NULL;
+        }
+        module->exports = exports;
+    }
+    return map_get(module->exports, name);
+}
+
+static void reach_function(struct reach *reach, struct module *module,
+                           const struct function *function)
+{
+    if (!function || reach->count == REACH_LIMIT) {
+        reach->is_open = true;
+        return;
+    }
+    struct place *place = place_of_function(reach->grader, module, function);
+    reach->is_found |= place == reach->wanted;
+    for (size_t index = 0; index < reach->count; index++)
+        if (reach->places[index] == place)
+            return;
+    reach->places[reach->count++] = place;
+}
+
+static void reach_import(struct reach *reach, const char *import)
+{
+    struct module *module = reach->wanted->module;
+    reach->is_found |= string_equal(import, reach->wanted->symbol);
+    reach_function(reach, module, find_export(reach->grader, module, import));
+}
+
+static void reach_address(struct reach *reach, struct module *module, uint64_t address)
+{
+    const struct code_map *code = module->binary->code;
+    const struct destination destination = code_follow_stubs(code, address);
+    if (destination.import)
+        reach_import(reach, destination.import);
+    else
+        reach_function(reach, module, code_map_find(code, destination.address));
+}
+
+static void reach_tail_calls(struct reach *reach)
+{
+    for (size_t index = 0; index < reach->count; index++) {
+        struct place *place = reach->places[index];
+        const struct outline *outline = place_outline(reach->grader, place);
+        reach->is_open |= outline->jumps_indirectly;
+        VECTOR_EACH(target, &outline->jumps)
+            reach_address(reach, place->module, *target);
+    }
+}
+
+static struct reach reach_from_call(struct grader *grader, const struct site *caller,
+                                    const struct place *wanted)
+{
+    struct reach reach = {.grader = grader, .wanted = wanted};
+    if (!caller->follows_call || !(caller->call.is_direct || caller->call.import))
+        reach.is_open = true;
+    else if (caller->call.is_direct)
+        reach_address(&reach, caller->place->module, caller->call.target);
+    else
+        reach_import(&reach, caller->call.import);
+    return reach;
+}
+
+/* Stubs are passed over, fragments are entered in many ways, and guessed bounds may be wrong. */
+static bool is_elusive(const struct place *place)
+{
+    const struct function *function = place->function;
+    if (!function)
+        return !place->module || place->module->binary;
+    return function->role == ROLE_STUB || function->role == ROLE_FRAGMENT ||
+           function->source >= SOURCE_POINTER;
+}
+
+static enum link conclude(struct reach *reach)
+{
+    if (!reach->is_found)
+        reach_tail_calls(reach);
+    if (reach->is_found)
+        return LINK_DIRECT;
+    return reach->is_open || is_elusive(reach->wanted) ? LINK_POSSIBLE : LINK_IMPOSSIBLE;
+}
+
+/* Answers are kept as one more than their value, since the map's own for "none" is NULL. */
+static uint8_t *kept_answer(struct grader *grader, const void *from, const struct place *callee,
+                            uintptr_t question)
+{
+    const uintptr_t key[] = {(uintptr_t)from, (uintptr_t)callee, question};
+    struct map_entry *entry = map_enter(grader->arena, &grader->links, key, sizeof key);
+    if (!entry->value)
+        entry->value = ARENA_NEW(grader->arena, uint8_t);
+    return entry->value;
+}
+
+enum link flow_link(struct grader *grader, struct site *caller, const struct place *callee)
+{
+    if (caller->last_callee != callee) {
+        uint8_t *answer = kept_answer(grader, caller, callee, 0);
+        if (!*answer) {
+            struct reach reach = reach_from_call(grader, caller, callee);
+            *answer = (uint8_t)(conclude(&reach) + 1);
+        }
+        caller->last_callee = callee;
+        caller->last_link = (uint8_t)(*answer - 1);
+    }
+    return (enum link)caller->last_link;
+}
+
+enum link flow_calls(struct grader *grader, struct place *caller, const struct place *callee)
+{
+    uint8_t *answer = kept_answer(grader, caller, callee, 0);
+    if (*answer)
+        return (enum link)(*answer - 1);
+    const struct outline *outline = place_outline(grader, caller);
+    enum link best = outline->calls_indirectly ? LINK_POSSIBLE : LINK_IMPOSSIBLE;
+    for (size_t index = 0; index < outline->calls.count && best != LINK_DIRECT; index++) {
+        struct reach reach = {.grader = grader, .wanted = callee};
+        reach_address(&reach, caller->module, outline->calls.items[index]);
+        const enum link link = conclude(&reach);
+        best = GREATER(best, link);
+    }
+    *answer = (uint8_t)(best + 1);
+    return best;
+}
+
+enum link flow_link_past_one(struct grader *grader, const struct site *caller,
+                             const struct place *callee)
+{
+    uint8_t *answer = kept_answer(grader, caller, callee, 1);
+    if (*answer)
+        return (enum link)(*answer - 1);
+    struct reach reach = reach_from_call(grader, caller, callee);
+    reach_tail_calls(&reach);
+    enum link best = reach.is_open ? LINK_POSSIBLE : LINK_IMPOSSIBLE;
+    for (size_t index = 0; index < reach.count && best != LINK_DIRECT; index++) {
+        const enum link link = flow_calls(grader, reach.places[index], callee);
+        best = GREATER(best, link);
+    }
+    *answer = (uint8_t)(best + 1);
+    return best;
+}
+
+static const struct map *index_hidden_callers(struct arena *arena, const struct code_map *code)
+{
+    struct map *callers = ARENA_NEW(arena, struct map);
+    VECTOR_EACH(function, &code->functions) {
+        if (function->role != ROLE_CALLING || function->outermost ||
+            (layout_shapes[function->layout].kernel_walks && function->encoding != ENCODING_THUMB))
+            continue;
+        SCOPED_ARENA(scratch);
+        const struct outline *outline = outline_read(scratch, code, function);
+        VECTOR_EACH(target, &outline->calls) {
+            const uint64_t address = code_follow_stubs(code, *target).address;
+            struct map_entry *entry = map_enter(arena, callers, &address, sizeof address);
+            if (!entry->value)
+                entry->value = function;
+        }
+    }
+    return callers;
+}
+
+struct place *flow_hidden_caller(struct grader *grader, const struct place *callee)
+{
+    struct module *module = callee->module;
+    if (!module->hidden_callers)
+        module->hidden_callers = index_hidden_callers(grader->arena, module->binary->code);
+    const uint64_t address = callee->function->address;
+    const struct function *caller = map_find(module->hidden_callers, &address, sizeof address);
+    return caller ? place_of_function(grader, module, caller) : NULL;
+}

@@ -1,0 +1,25 @@
+/* Whether a call can have led to the frame below it. */
+#pragma once
+
+#include "stacks/model.h"
+#include "stacks/outline.h"
+
+/* From the least evidence to the most. */
+enum link {
+    LINK_IMPOSSIBLE,
+    LINK_POSSIBLE, /* by an indirect call or jump, or through code that cannot be examined */
+    LINK_DIRECT,   /* by direct calls, tail calls and stubs alone */
+};
+
+/* For a place that has a function. */
+const struct outline *place_outline(struct grader *grader, struct place *place);
+
+/* Whether the call before `caller` leads to `callee`. */
+enum link flow_link(struct grader *grader, struct site *caller, const struct place *callee);
+/* Whether it leads to a function that in turn calls `callee`. */
+enum link flow_link_past_one(struct grader *grader, const struct site *caller,
+                             const struct place *callee);
+/* Whether one of the calls of `caller`, which has a function, leads to `callee`. */
+enum link flow_calls(struct grader *grader, struct place *caller, const struct place *callee);
+/* A function of the same module that calls `callee` and has no record for the kernel; or NULL. */
+struct place *flow_hidden_caller(struct grader *grader, const struct place *callee);

@@ -1,0 +1,379 @@
+#include "stacks/judge.h"
+
+#include <stdlib.h>
+
+#include "stacks/flow.h"
+#include "stacks/roots.h"
+
+const struct cause_spec cause_specs[CAUSE_KIND_COUNT] = {
+#define CAUSE(constant, name, grade) {name, grade},
+#include "stacks/causes.def"
+#undef CAUSE
+};
+
+enum {
+    FIRST_ANDROID_WITH_ROSEGMENT = 11
+};
+
+/* One frame of a stack, and the step from it to its caller. */
+struct step {
+    struct grader *grader;
+    const struct walk *walk;
+    const struct walk_traits *traits;
+    size_t index;
+    struct site *site;
+    struct site *next; /* NULL at the end */
+};
+
+static struct loss blame(const struct step *step, enum cause_kind kind, struct place *culprit)
+{
+    return (struct loss){kind, step->index, culprit};
+}
+
+static struct loss blame_here(const struct step *step, enum cause_kind kind)
+{
+    return blame(step, kind, step->site->place);
+}
+
+static bool follows_records(const struct step *step)
+{
+    return step->traits->method == METHOD_FP || step->traits->method == METHOD_FP_USER;
+}
+
+static bool is_signal(const struct walk *walk, size_t index)
+{
+    return site_is_signal(walk->sites[index], index ? walk->sites[index - 1] : NULL);
+}
+
+/* Why the walker cannot get through a function's frame; CAUSE_NONE if it can. */
+static enum cause_kind record_fault(const struct step *step, const struct function *function)
+{
+    const bool by_kernel = step->traits->method != METHOD_FP_USER;
+    if (by_kernel && function->encoding == ENCODING_THUMB)
+        return CAUSE_THUMB;
+    if (function->layout == LAYOUT_NONE)
+        return CAUSE_NO_FRAME_RECORD;
+    if (by_kernel)
+        return layout_shapes[function->layout].kernel_walks ? CAUSE_NONE : CAUSE_UNWALKABLE_LAYOUT;
+    return function->layout == step->traits->layout ? CAUSE_NONE : CAUSE_MIXED_LAYOUTS;
+}
+
+/* Whether the frame register still points at the caller's record, as the ABI allows. */
+static bool is_frameless_top(const struct step *step)
+{
+    const struct function *function = step->site->place->function;
+    if (!step->site->is_exact || !function || function->role == ROLE_FRAGMENT)
+        return false;
+    if (function->layout == LAYOUT_NONE)
+        return function->role != ROLE_CALLING;
+    return !record_fault(step, function) && site_is_unframed(step->grader, step->site);
+}
+
+/* A sample in a prologue or a stub loses a caller too, but there is nothing to fix. */
+static struct loss allow_leaf(const struct step *step)
+{
+    const struct function *function = step->site->place->function;
+    const bool is_fixable = function && function->layout == LAYOUT_NONE &&
+                            function->role != ROLE_STUB && !function->in_plt;
+    return blame_here(step, is_fixable ? CAUSE_FRAMELESS_LEAF : CAUSE_NONE);
+}
+
+/* A frameless leaf hides its caller, so a fault in that caller has to be found in the code. */
+static struct loss blame_hidden_caller(const struct step *step)
+{
+    struct place *caller = flow_hidden_caller(step->grader, step->site->place);
+    if (!caller || caller->is_root)
+        return blame_here(step, CAUSE_NONE);
+    return blame(step, record_fault(step, caller->function), caller);
+}
+
+static struct loss check_leaf(const struct step *step)
+{
+    const enum link link = flow_link_past_one(step->grader, step->next, step->site->place);
+    if (link == LINK_DIRECT)
+        return allow_leaf(step);
+    const struct loss hidden = blame_hidden_caller(step);
+    if (hidden.kind)
+        return hidden;
+    return link == LINK_POSSIBLE ? allow_leaf(step) : blame_here(step, CAUSE_UNEXPLAINED);
+}
+
+/* Android's runtime keeps no frame records in its own code, nor in the code that it compiles. */
+static enum cause_kind managed_fault(const struct site *site)
+{
+    static const char *const bridges[] = {
+        "art_quick_",           "art_jni_",         "nterp_",   "ExecuteNterp",
+        "ExecuteSwitchImplAsm", "ExecuteMterpImpl", "mterp_op_"};
+    const struct place *place = site->place;
+    if (site->kind == SITE_MANAGED)
+        return place->module->file->kind == MAPPED_JAVA ? CAUSE_JAVA : CAUSE_JIT;
+    for (size_t index = 0; place->symbol && index < COUNT_OF(bridges); index++)
+        if (string_starts_with(place->symbol, bridges[index]))
+            return CAUSE_JAVA;
+    return CAUSE_NONE;
+}
+
+static bool has_loaded_entry(const struct unwind_tables *tables, uint64_t address)
+{
+    const struct unwind_entry *compact = unwind_find(tables, UNWIND_ARM_EXIDX, address);
+    return unwind_find(tables, UNWIND_EH_FRAME, address) || (compact && compact->usable);
+}
+
+bool place_has_loaded_entry(const struct place *place)
+{
+    return has_loaded_entry(place->module->binary->tables, place->function->address);
+}
+
+/* What is wrong with a frame's tables, as far as the binary shows. */
+static enum cause_kind table_fault(const struct step *step, struct site *site)
+{
+    const struct place *place = site->place;
+    if (site->kind != SITE_CODE)
+        return place->function && !place_has_loaded_entry(place) ? CAUSE_NO_UNWIND_ENTRY
+                                                                 : CAUSE_NONE;
+    const struct binary *binary = place->module->binary;
+    const struct unwind_plan *plan = site_plan(step->grader, site);
+    const uint64_t address = site_instruction(site);
+    if (unwind_plan_outlook(plan) == UNWIND_FAILED)
+        return CAUSE_WRONG_UNWIND_ENTRY;
+    if (unwind_plan_outlook(plan) != UNWIND_STEPPED)
+        return CAUSE_NO_UNWIND_ENTRY;
+    /* The device had the stripped file, which has no .debug_frame. */
+    const bool is_as_shipped =
+        !step->traits->is_ours && !image_section(binary->image, ".gnu_debugdata");
+    if (is_as_shipped && !has_loaded_entry(binary->tables, address))
+        return CAUSE_NO_UNWIND_ENTRY;
+    const bool uses_exidx = is_as_shipped ? !unwind_find(binary->tables, UNWIND_EH_FRAME, address)
+                                          : unwind_plan_table(plan) == UNWIND_ARM_EXIDX;
+    if (uses_exidx && grader_unwinds_as_android(step->grader) &&
+        unwind_exidx_is_displaced(binary->image))
+        return CAUSE_SEGMENT_LAYOUT;
+    return CAUSE_NONE;
+}
+
+static bool defeats_old_android(const struct step *step)
+{
+    const char *version = step->grader->recording->android_version;
+    const long release = version ? strtol(version, NULL, 10) : 0;
+    return release > 0 && release < FIRST_ANDROID_WITH_ROSEGMENT && !step->traits->is_ours &&
+           step->site->kind == SITE_CODE &&
+           image_has_read_only_first_segment(step->site->place->module->binary->image);
+}
+
+/* `is_false`: the unwinder went on, but to a frame that cannot be the caller. */
+static struct loss explain_tables(const struct step *step, bool is_false)
+{
+    /* Without an entry for the sampled function, an unwinder tries the link register once. */
+    struct site *top = step->walk->sites[0];
+    const struct function *sampled = top->place->function;
+    const enum cause_kind top_fault = step->index == 1 ? table_fault(step, top) : CAUSE_NONE;
+    if (top_fault && sampled && sampled->role == ROLE_CALLING)
+        return (struct loss){top_fault, 0, top->place};
+    const enum cause_kind fault = table_fault(step, step->site);
+    if (fault)
+        return blame_here(step, fault);
+    if (is_false || step->traits->end == END_FAILED)
+        return blame_here(step, CAUSE_WRONG_UNWIND_ENTRY);
+    if (step->traits->end == END_OUT_OF_STACK)
+        return blame(step, CAUSE_STACK_COPY_CUT, NULL);
+    if (defeats_old_android(step))
+        return blame_here(step, CAUSE_SEGMENT_LAYOUT);
+    if (step->traits->end == END_NO_ENTRY && step->site->kind != SITE_CODE)
+        return blame_here(step, CAUSE_NO_UNWIND_ENTRY);
+    return blame_here(step, CAUSE_UNEXPLAINED);
+}
+
+/* Text does not say how it was unwound, so blame only the method that the function would defeat. */
+static struct loss explain_either(const struct step *step)
+{
+    const struct function *function = step->site->place->function;
+    enum cause_kind fault = CAUSE_NONE;
+    if (function && !is_frameless_top(step) && function->role != ROLE_FRAGMENT)
+        fault = record_fault(step, function);
+    if (!fault && function)
+        fault = table_fault(step, step->site);
+    return blame_here(step, fault ? fault : CAUSE_UNEXPLAINED);
+}
+
+static struct loss check_skipping_opaque(const struct step *step)
+{
+    const struct module *module = step->site->place->module;
+    if (!step->site->is_exact)
+        return blame_here(step, CAUSE_NO_FRAME_RECORD);
+    /* One lost caller is allowed of a leaf, but only its code would show that it is one. */
+    const bool is_vdso = module->file && module->file->kind == MAPPED_VDSO;
+    if (is_vdso || flow_link_past_one(step->grader, step->next, step->site->place) == LINK_DIRECT)
+        return blame_here(step, CAUSE_NONE);
+    return blame_here(step, CAUSE_BINARY_MISSING);
+}
+
+static struct loss check_record_step(const struct step *step, enum link link)
+{
+    const struct function *function = step->site->place->function;
+    if (!function)
+        return link == LINK_IMPOSSIBLE ? check_skipping_opaque(step) : blame_here(step, CAUSE_NONE);
+    if (is_frameless_top(step))
+        return check_leaf(step);
+    const enum cause_kind fault =
+        function->role == ROLE_FRAGMENT ? CAUSE_NONE : record_fault(step, function);
+    return blame_here(step, !fault && link == LINK_IMPOSSIBLE ? CAUSE_UNEXPLAINED : fault);
+}
+
+/* For a step whose next frame is a true return address. */
+static struct loss check_step(const struct step *step)
+{
+    const bool by_records = follows_records(step);
+    /* The interrupted function is in the signal's context, which a walk of records never sees. */
+    if (is_signal(step->walk, step->index))
+        return blame(step, by_records ? CAUSE_SIGNAL_FRAME : CAUSE_NONE, NULL);
+    if (step->site->kind == SITE_MANAGED) {
+        const enum cause_kind fault = managed_fault(step->site);
+        return blame_here(step, by_records && fault == CAUSE_JAVA ? fault : CAUSE_NONE);
+    }
+    if (is_signal(step->walk, step->index + 1))
+        return blame_here(step, CAUSE_NONE);
+    const enum link link = step->next->kind == SITE_CODE
+                               ? flow_link(step->grader, step->next, step->site->place)
+                               : LINK_POSSIBLE;
+    if (link == LINK_DIRECT)
+        return blame_here(step, CAUSE_NONE);
+    if (by_records)
+        return check_record_step(step, link);
+    if (link == LINK_POSSIBLE)
+        return blame_here(step, CAUSE_NONE);
+    if (step->traits->method == METHOD_DWARF)
+        return explain_tables(step, true);
+    return check_record_step(step, link);
+}
+
+static struct loss explain_leaf_stop(const struct step *step)
+{
+    struct place *leaf = step->site->place;
+    if (root_calls(step->grader, leaf))
+        return allow_leaf(step);
+    if (leaf->function->uses_frame_register || leaf->function->false_record)
+        return blame_here(step, record_fault(step, leaf->function));
+    const struct loss hidden = blame_hidden_caller(step);
+    if (hidden.kind)
+        return hidden;
+    if (step->traits->end == END_OUT_OF_STACK)
+        return blame(step, CAUSE_WALK_LEFT_COPY, NULL);
+    if (step->traits->method == METHOD_FP && abi_is_arm32(step->traits->abi))
+        return blame_here(step, leaf->function->encoding == ENCODING_THUMB ? CAUSE_THUMB
+                                                                           : CAUSE_ARM32_WALK);
+    return blame_here(step, CAUSE_UNEXPLAINED);
+}
+
+static struct loss explain_record_stop(const struct step *step)
+{
+    const struct function *function = step->site->place->function;
+    if (is_frameless_top(step))
+        return explain_leaf_stop(step);
+    const enum cause_kind fault = function ? record_fault(step, function) : CAUSE_NONE;
+    if (fault)
+        return blame_here(step, fault);
+    if (step->traits->end == END_OUT_OF_STACK)
+        return blame(step, CAUSE_WALK_LEFT_COPY, NULL);
+    /* A record whose return address is 0 is the one that a thread or coroutine starts with. */
+    if (function && step->next && step->next->kind == SITE_ZERO)
+        return blame_here(step, CAUSE_NONE);
+    if (!function && step->traits->method == METHOD_FP && abi_is_arm32(step->traits->abi) &&
+        step->index <= 1)
+        return blame_here(step, CAUSE_ARM32_WALK);
+    return blame_here(step, CAUSE_UNEXPLAINED);
+}
+
+/* Whether the frame at which a stack stops could be a root, for all that is known of it. */
+static bool may_be_root(const struct step *step)
+{
+    const struct place *place = step->site->place;
+    return step->site->kind == SITE_OPAQUE && !place->symbol && step->index > 0;
+}
+
+/* For a frame that is no root, and has no true frame above it. */
+static struct loss explain_stop(const struct step *step)
+{
+    const struct walk_traits *traits = step->traits;
+    const enum cause_kind managed = managed_fault(step->site);
+    if (!step->next && traits->end == END_DEPTH_LIMIT)
+        return blame(step, CAUSE_DEPTH_LIMIT, NULL);
+    if (step->next && step->next->kind == SITE_SIGNED)
+        return blame_here(step, CAUSE_SIGNED_ADDRESS);
+    if (traits->has_tagged_stack && step->index == 0)
+        return blame(step, CAUSE_TAGGED_STACK, NULL);
+    if (is_signal(step->walk, step->index))
+        return blame(step,
+                     traits->end == END_OUT_OF_STACK && traits->is_ours ? CAUSE_STACK_COPY_CUT
+                                                                        : CAUSE_SIGNAL_FRAME,
+                     NULL);
+    if (managed)
+        return blame_here(step, managed);
+    if (traits->end == END_NO_BINARY)
+        return blame_here(step, CAUSE_BINARY_MISSING);
+    if (traits->end == END_OUTERMOST && step->index > 0)
+        return blame_here(step, CAUSE_NONE);
+    const struct loss loss = follows_records(step)            ? explain_record_stop(step)
+                             : traits->method == METHOD_DWARF ? explain_tables(step, step->next)
+                                                              : explain_either(step);
+    const bool is_guess = loss.kind == CAUSE_UNEXPLAINED || loss.kind == CAUSE_WRONG_UNWIND_ENTRY;
+    return is_guess && may_be_root(step) ? blame_here(step, CAUSE_BINARY_MISSING) : loss;
+}
+
+static bool has_true_caller(const struct step *step)
+{
+    const struct site *next = step->next;
+    return next && site_is_in_code(next) &&
+           (next->kind != SITE_CODE || next->is_exact || next->follows_call ||
+            next->is_signal_return || string_equal(next->place->symbol, "__start_context"));
+}
+
+/* Whether the frames up to `index` end in a start routine, and then only the system's own code. */
+static bool has_passed_start(struct grader *grader, const struct walk *walk, size_t index)
+{
+    for (size_t at = index + 1; at-- > 0;) {
+        const struct site *site = walk->sites[at];
+        if (root_is_start_routine(grader, site, walk->traits.is_worker))
+            return true;
+        if (!site->place->module || !site->place->module->is_system)
+            return false;
+    }
+    return false;
+}
+
+/* A walk of records skips frames without a trace, so it takes the code to vouch for one. */
+static bool is_unchecked(const struct step *step)
+{
+    const struct place *place = step->site->place;
+    return follows_records(step) && step->site->kind == SITE_OPAQUE && !place->function &&
+           !(place->module && place->module->is_system);
+}
+
+struct loss judge_stack(struct grader *grader, const struct walk *walk)
+{
+    if (walk->traits.end == END_NO_CALL_GRAPH)
+        return (struct loss){CAUSE_NO_CALL_GRAPH, 0, NULL};
+    if (!site_is_in_code(walk->sites[0]))
+        return (struct loss){CAUSE_UNMAPPED_CODE, 0, NULL};
+    struct loss lesser = {CAUSE_NONE, 0, NULL};
+    for (size_t index = 0; !root_is_at(grader, walk->sites[index]); index++) {
+        const struct step step = {grader,
+                                  walk,
+                                  &walk->traits,
+                                  index,
+                                  walk->sites[index],
+                                  index + 1 < walk->depth ? walk->sites[index + 1] : NULL};
+        const bool goes_on = has_true_caller(&step);
+        struct loss loss = goes_on ? check_step(&step) : explain_stop(&step);
+        if (cause_specs[loss.kind].grade != GRADE_WHOLE && has_passed_start(grader, walk, index))
+            break;
+        if (cause_specs[loss.kind].grade == GRADE_BROKEN)
+            return loss;
+        if (!loss.kind && is_unchecked(&step))
+            loss = blame_here(&step, CAUSE_BINARY_MISSING);
+        if (loss.kind && cause_specs[lesser.kind].grade == GRADE_WHOLE)
+            lesser = loss;
+        if (!goes_on)
+            break;
+    }
+    return lesser;
+}

@@ -1,0 +1,118 @@
+/* What the grader knows of the code that a recording's addresses point at. */
+#pragma once
+
+#include "stackready/stacks.h"
+
+/* A file that a process mapped, and the binary that stands for it. */
+struct module {
+    const struct mapped_file *file; /* NULL if only a function's name led to it */
+    const char *name;
+    const char *path; /* as given, or else as recorded */
+    enum pairing pairing;
+    const struct binary *binary;   /* NULL if there is none, or it is stale */
+    const struct library *library; /* the audit's view of `binary`, if it is one of the inputs */
+    const char *stale_path;        /* a file of this name that is another build */
+    bool stale_is_stub;
+    bool is_shifted; /* the code lay elsewhere in the mapped file than it does in `binary` */
+    bool is_system;
+    uint64_t offset_shift; /* added to a mapped file offset, it gives one of `binary` */
+
+    /* Each of these is worked out when it is first needed. */
+    const struct map *exports;        /* name to const struct function */
+    const struct map *hidden_callers; /* address to a caller that the kernel's walk skips */
+    const struct map *start_routines; /* their addresses */
+
+    uint64_t samples;
+    uint64_t self_samples;
+    uint64_t unnamed_samples; /* of the self samples */
+    uint64_t worker_ends;     /* samples of other threads than the first that end in it */
+    const void *last_counted; /* the stack that `samples` last took in */
+};
+
+/* A function, or as much as is known of one. */
+struct place {
+    struct stack_frame frame;
+    struct module *module;           /* NULL if not known */
+    const struct function *function; /* NULL without a binary */
+    const char *symbol;              /* as the binary or the recording has it, or NULL */
+    bool is_root;
+    const struct outline *outline;
+    const range_list *unframed;
+};
+
+enum site_kind {
+    SITE_CODE,    /* at a known address of a binary */
+    SITE_OPAQUE,  /* in native code that cannot be examined */
+    SITE_MANAGED, /* in Java, or in code that was made at run time */
+    /* The rest are not in code at all. */
+    SITE_UNMAPPED,
+    SITE_ZERO,
+    SITE_SIGNED, /* it would be, without its top bits */
+};
+
+/* One address as a frame. Sites are shared between stacks, and so is all that is learnt of them. */
+struct site {
+    uint32_t id;
+    enum site_kind kind;
+    struct place *place;
+    uint64_t address; /* the binary's own, perhaps with the Thumb bit */
+    bool is_exact;    /* the next instruction to run, not a return address */
+    bool is_signal_return;
+    bool follows_call;
+    struct call_site call;
+    const struct unwind_plan *plan;
+    const struct place *last_callee; /* with `last_link`, the latest answer of flow_link */
+    uint8_t last_link;
+    bool ends_main_thread;
+    uint64_t worker_ends;
+};
+
+struct cached_site {
+    uint64_t generation;
+    uint64_t address;
+    struct site *site;
+};
+
+struct grader {
+    struct arena *arena;
+    const struct diagnose_options *options;
+    const struct recording *recording;
+    string_list problems;
+    struct map modules;
+    struct map modules_by_mapping;
+    struct map binaries; /* by member */
+    const struct inventory *symbol_files;
+    const struct map *functions_by_name;
+    struct map places;
+    struct map sites;
+    VECTOR(struct site *) sites_by_id;
+    struct cached_site *site_cache;
+    struct map links;
+};
+
+/* `mapping` is NULL for a frame that was pasted as text. */
+struct module *module_of(struct grader *grader, const struct mapped_file *file,
+                         const struct mapping *mapping, enum abi abi);
+struct module *module_of_library(struct grader *grader, const struct library *library);
+/* The binary's address for an offset in the mapped file. */
+bool module_address(const struct module *module, uint64_t offset, uint64_t *address);
+
+struct place *place_of_function(struct grader *grader, struct module *module,
+                                const struct function *function);
+struct site *site_at(struct grader *grader, const struct sample *sample, uint64_t address,
+                     bool is_exact);
+struct site *site_of_pasted(struct grader *grader, const struct sample *sample, size_t index,
+                            bool is_exact);
+/* For a SITE_CODE. */
+const struct unwind_plan *site_plan(struct grader *grader, struct site *site);
+/* The address of the instruction that a SITE_CODE is at, or of the last byte of its call. */
+uint64_t site_instruction(const struct site *site);
+/* Whether the frame register points elsewhere than at the function's own record. */
+bool site_is_unframed(struct grader *grader, const struct site *site);
+/* Whether `site` is the kernel's signal trampoline, given the frame below it (or NULL). */
+bool site_is_signal(const struct site *site, const struct site *below);
+
+static inline bool site_is_in_code(const struct site *site)
+{
+    return site->kind < SITE_UNMAPPED;
+}

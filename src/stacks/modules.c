@@ -1,0 +1,312 @@
+/* Pairs the files that a recording's processes mapped with the binaries at hand. */
+#include <sys/auxv.h>
+#include <sys/utsname.h>
+
+#include "stacks/model.h"
+
+/* The page sizes that Linux uses on the ABIs here. */
+static const uint64_t page_sizes[] = {4096, 16384, 65536};
+
+struct wanted {
+    const struct mapped_file *file;
+    const struct mapping *mapping; /* or NULL */
+    enum abi abi;
+};
+
+static bool abi_fits(enum abi wanted, enum abi abi)
+{
+    return wanted == ABI_ANY || wanted == abi || (abi_is_arm32(wanted) && abi_is_arm32(abi));
+}
+
+static bool is_system_path(const char *path)
+{
+    static const char *const roots[] = {"/system/",  "/system_ext/", "/apex/",      "/vendor/",
+                                        "/product/", "/odm/",        "/lib/",       "/lib32/",
+                                        "/lib64/",   "/usr/lib/",    "/usr/lib32/", "/usr/lib64/"};
+    for (size_t index = 0; index < COUNT_OF(roots); index++)
+        if (string_starts_with(path, roots[index]))
+            return true;
+    return false;
+}
+
+static bool is_mapped_by_offset(const struct mapped_file *file)
+{
+    return file->apk && !file->member;
+}
+
+static const struct binary *open_member(struct grader *grader, const struct member *member)
+{
+    struct map_entry *entry = map_enter(grader->arena, &grader->binaries, &member, sizeof member);
+    struct error error;
+    if (!entry->value)
+        entry->value = binary_open(grader->arena, member, grader->options->audit->symbols, &error);
+    if (!entry->value && !string_list_has(&grader->problems, error.message))
+        VECTOR_PUSH(grader->arena, &grader->problems, arena_string(grader->arena, error.message));
+    const struct binary *binary = entry->value;
+    return binary && !binary->image->is_debug_only ? binary : NULL;
+}
+
+/* The file offset at which the loader would map the code that is as long as `mapping`. */
+static bool find_code_mapping(const struct image *image, const struct mapping *mapping,
+                              uint64_t *offset)
+{
+    VECTOR_EACH(segment, &image->segments) {
+        for (size_t index = 0; index < COUNT_OF(page_sizes); index++) {
+            const uint64_t page = ~(page_sizes[index] - 1);
+            const uint64_t end = (segment->offset + segment->file_size + ~page) & page;
+            *offset = segment->offset & page;
+            if (segment->type == PT_LOAD && (segment->flags & PF_X) &&
+                end - *offset == mapping->end - mapping->start)
+                return true;
+        }
+    }
+    return false;
+}
+
+static bool maps_code_of(const struct image *image, const struct mapping *mapping, uint64_t base)
+{
+    uint64_t offset = 0;
+    return mapping && find_code_mapping(image, mapping, &offset) &&
+           mapping->file_offset - base == offset;
+}
+
+/* A tool that rewrites a file after linking moves its code, but keeps its build id. */
+static void find_shift(struct module *module, const struct mapping *mapping)
+{
+    const struct mapped_file *file = module->file;
+    const struct image *image = module->binary->image;
+    uint64_t offset = 0;
+    if (file->has_code_address && file->has_code_offset) {
+        VECTOR_EACH(segment, &image->segments)
+            if (segment->type == PT_LOAD && (segment->flags & PF_X) &&
+                file->code_address - segment->address < segment->memory_size)
+                module->offset_shift =
+                    file->code_address - segment->address + segment->offset - file->code_offset;
+    } else if (mapping && module->pairing == PAIRING_BUILD_ID &&
+               find_code_mapping(image, mapping, &offset)) {
+        size_t code_segments = 0;
+        VECTOR_EACH(segment, &image->segments)
+            code_segments += segment->type == PT_LOAD && (segment->flags & PF_X);
+        if (code_segments == 1)
+            module->offset_shift = offset - mapping->file_offset;
+    }
+    module->is_shifted = module->offset_shift != 0;
+}
+
+static bool adopt(struct grader *grader, struct module *module, const struct member *member,
+                  enum pairing pairing)
+{
+    module->binary = open_member(grader, member);
+    if (module->binary) {
+        module->path = member->path;
+        module->pairing = pairing;
+    }
+    return module->binary != NULL;
+}
+
+/* How well an input's name and place agree with a mapped file's; 0 if not at all. */
+static unsigned likeness(const struct library *library, const struct wanted *wanted)
+{
+    const struct mapped_file *file = wanted->file;
+    const struct member *member = library->member;
+    if (!abi_fits(wanted->abi, library->abi) || !string_equal(member->name, file->name))
+        return 0;
+    const bool same_place = string_ends_with(file->path, member->path) ||
+                            (file->member && string_equal(file->member, member->entry));
+    return 1U + same_place + 2U * !member->is_symbol_copy;
+}
+
+static bool pair_with_input(struct grader *grader, struct module *module,
+                            const struct wanted *wanted)
+{
+    const struct library *best = NULL;
+    unsigned best_rank = 0;
+    bool same_id = false;
+    VECTOR_EACH(item, &grader->options->audit->libraries) {
+        const struct library *library = *item;
+        const bool has_id = wanted->file->build_id && library->build_id &&
+                            recorded_build_id_is(wanted->file, library->build_id);
+        /* The shipped file has the layout that was mapped; an unstripped copy may not. */
+        const unsigned rank =
+            likeness(library, wanted) + (has_id ? 8U + !!library->member->package : 0);
+        if (library->kind != IMAGE_OBJECT && rank > best_rank &&
+            (!has_id || open_member(grader, library->member))) {
+            best = library;
+            best_rank = rank;
+            same_id = has_id;
+        }
+    }
+    if (!best)
+        return false;
+    if (wanted->file->build_id && !same_id) {
+        const struct binary *binary = open_member(grader, best->member);
+        module->stale_path = best->path;
+        module->stale_is_stub = binary && image_is_ndk_stub(binary->image);
+        return false;
+    }
+    if (!adopt(grader, module, best->member, same_id ? PAIRING_BUILD_ID : PAIRING_NAME))
+        return false;
+    module->library = best;
+    return true;
+}
+
+static bool has_recorded_id(struct arena *arena, const struct mapped_file *file,
+                            const struct image *image)
+{
+    return image->build_id.size && recorded_build_id_is(file, string_hex(arena, image->build_id));
+}
+
+/* An unstripped file holds the code too, so it serves where the shipped one was not given. */
+static bool pair_with_symbols(struct grader *grader, struct module *module,
+                              const struct wanted *wanted)
+{
+    if (!grader->symbol_files)
+        grader->symbol_files =
+            inventory_scan(grader->arena, &grader->options->audit->options->symbol_paths);
+    VECTOR_EACH(member, &grader->symbol_files->members) {
+        if (!string_equal(member->name, wanted->file->name))
+            continue;
+        SCOPED_ARENA(scratch);
+        struct bytes content;
+        struct error error;
+        const struct image *image = member_load(scratch, member, &content, &error)
+                                        ? image_open(scratch, content, &error)
+                                        : NULL;
+        if (!image || !abi_fits(wanted->abi, image->abi))
+            continue;
+        const bool is_stub = image_is_ndk_stub(image);
+        const bool has_id = wanted->file->build_id != NULL;
+        if (is_stub || (has_id && !has_recorded_id(scratch, wanted->file, image))) {
+            module->stale_path = member->path;
+            module->stale_is_stub = is_stub;
+        } else if (adopt(grader, module, member, has_id ? PAIRING_BUILD_ID : PAIRING_NAME)) {
+            return true;
+        }
+    }
+    return false;
+}
+
+static bool was_recorded_on_this_kernel(const struct recording *recording)
+{
+    struct utsname system;
+    return uname(&system) == 0 && string_equal(recording->kernel_release, system.release);
+}
+
+/* This process has the vDSO that every other of its ABI has on this kernel. */
+static struct bytes own_vdso(const struct mapping *mapping)
+{
+    const uint8_t *start = (const uint8_t *)getauxval(AT_SYSINFO_EHDR);
+    if (!start || !mapping || start[EI_CLASS] != ELFCLASS64)
+        return (struct bytes){NULL, 0};
+    const Elf64_Ehdr *header = (const Elf64_Ehdr *)(const void *)start;
+    return (struct bytes){start, header->e_shoff + (size_t)header->e_shnum * header->e_shentsize};
+}
+
+/* As perf itself does, but only on evidence that it is the same file. */
+static void pair_locally(struct grader *grader, struct module *module, const struct wanted *wanted)
+{
+    const struct mapped_file *file = wanted->file;
+    struct arena *arena = arena_new();
+    struct bytes content = {NULL, 0};
+    struct error error;
+    if (string_equal(file->path, "[vdso]"))
+        content = own_vdso(wanted->mapping);
+    else if (file->path[0] == '/' && file_is_regular(file->path))
+        (void)file_map(arena, file->path, &content, &error);
+    const struct image *image = content.size ? image_open(arena, content, &error) : NULL;
+    if (!image || image->is_debug_only || !abi_fits(wanted->abi, image->abi) ||
+        !(file->build_id
+              ? has_recorded_id(arena, file, image)
+              : was_recorded_on_this_kernel(grader->recording) &&
+                    (file->kind == MAPPED_VDSO || maps_code_of(image, wanted->mapping, 0)))) {
+        arena_free(arena);
+        return;
+    }
+    arena_adopt(grader->arena, arena);
+    struct binary *binary = ARENA_NEW(arena, struct binary);
+    binary->image = image;
+    binary->tables = unwind_tables_read(arena, image, NULL);
+    binary->code = code_map_build(arena, image, NULL, binary->tables);
+    module->binary = binary;
+    module->pairing = PAIRING_LOCAL;
+}
+
+/* Linux perf knows only the APK and an offset. Split APKs share offsets, so the code must fit. */
+static const struct library *find_in_apk(struct grader *grader, const struct wanted *wanted)
+{
+    VECTOR_EACH(item, &grader->options->audit->libraries) {
+        const struct member *member = (*item)->member;
+        if (!member->entry || member->compressed || !abi_fits(wanted->abi, (*item)->abi) ||
+            wanted->mapping->file_offset - member->data_offset >= member->size)
+            continue;
+        const struct binary *binary = open_member(grader, member);
+        if (binary && maps_code_of(binary->image, wanted->mapping, member->data_offset))
+            return *item;
+    }
+    return NULL;
+}
+
+/* Sets `is_new` if the module has yet to be filled in. */
+static struct module *enter_module(struct grader *grader, const struct mapped_file *file,
+                                   const struct library *library, bool *is_new)
+{
+    const void *key[] = {file, library};
+    struct map_entry *entry = map_enter(grader->arena, &grader->modules, key, sizeof key);
+    *is_new = !entry->value;
+    if (!*is_new)
+        return entry->value;
+    struct module *module = entry->value = ARENA_NEW(grader->arena, struct module);
+    module->file = file;
+    module->name = library ? library->name : file->name;
+    module->path = library ? library->path : file->path;
+    module->is_system = file && (file->kind == MAPPED_VDSO || is_system_path(file->path));
+    if (library && adopt(grader, module, library->member, PAIRING_NAME))
+        module->library = library;
+    return module;
+}
+
+static struct module *find_module(struct grader *grader, const struct wanted *wanted)
+{
+    const struct mapped_file *file = wanted->file;
+    const struct library *in_apk =
+        is_mapped_by_offset(file) && wanted->mapping ? find_in_apk(grader, wanted) : NULL;
+    bool is_new = false;
+    struct module *module = enter_module(grader, file, in_apk, &is_new);
+    if (in_apk)
+        module->offset_shift = -in_apk->member->data_offset;
+    if (!is_new || is_mapped_by_offset(file) ||
+        (file->kind != MAPPED_NATIVE && file->kind != MAPPED_VDSO))
+        return module;
+    if (pair_with_input(grader, module, wanted) || pair_with_symbols(grader, module, wanted))
+        find_shift(module, wanted->mapping);
+    else
+        pair_locally(grader, module, wanted);
+    if (!module->binary && module->stale_path)
+        module->pairing = PAIRING_STALE;
+    else if (module->pairing != PAIRING_LOCAL && !module->stale_is_stub)
+        module->stale_path = NULL;
+    return module;
+}
+
+struct module *module_of(struct grader *grader, const struct mapped_file *file,
+                         const struct mapping *mapping, enum abi abi)
+{
+    const uint64_t key[] = {file->index,
+                            mapping && is_mapped_by_offset(file) ? mapping->file_offset : 0};
+    struct map_entry *entry =
+        map_enter(grader->arena, &grader->modules_by_mapping, key, sizeof key);
+    if (!entry->value)
+        entry->value = find_module(grader, &(struct wanted){file, mapping, abi});
+    return entry->value;
+}
+
+struct module *module_of_library(struct grader *grader, const struct library *library)
+{
+    bool is_new = false;
+    return enter_module(grader, NULL, library, &is_new);
+}
+
+bool module_address(const struct module *module, uint64_t offset, uint64_t *address)
+{
+    return image_offset_to_address(module->binary->image, offset + module->offset_shift, address);
+}

@@ -1,0 +1,160 @@
+#include "stacks/roots.h"
+
+#include "stacks/flow.h"
+
+bool root_has_name(const char *symbol)
+{
+    static const char *const names[] = {
+        "main",
+        "_start",
+        /* bionic */
+        "_start_main",
+        "__libc_init",
+        "__linker_init",
+        "__start_thread",
+        "__bionic_clone",
+        "_ZL15__pthread_startPv",
+        "__pthread_start",
+        "__pthread_start(void*)",
+        /* glibc and musl */
+        "__libc_start_main",
+        "__libc_start_main_impl",
+        "__libc_start_call_main",
+        "libc_start_main_stage2",
+        "_dl_start",
+        "_dl_start_user",
+        "start_thread",
+        "thread_start",
+        "__start_context",
+        "__clone",
+        "__clone3",
+        "clone3",
+        "__GI___clone",
+        "__GI___clone3",
+        /* other runtimes */
+        "execute_native_thread_routine",
+        "runtime.goexit",
+        "runtime.goexit.abi0",
+        "runtime.mstart",
+        "runtime.mstart.abi0",
+    };
+    /* Android's linker prefixes its own symbols, and perf appends their versions. */
+    const char *name = string_starts_with(symbol, "__dl_") ? symbol + strlen("__dl_") : symbol;
+    const size_t length = strcspn(name, "@");
+    for (size_t index = 0; index < COUNT_OF(names); index++)
+        if (strncmp(name, names[index], length) == 0 && !names[index][length])
+            return !string_equal(name + length, "@plt");
+    return false;
+}
+
+/* Some linkers point a library's entry at whichever function comes first. */
+static bool is_program(const struct module *module)
+{
+    const struct image *image = module->binary->image;
+    return image->kind == IMAGE_EXECUTABLE || image_segment(image, PT_INTERP) ||
+           string_starts_with(module->name, "ld-") || string_starts_with(module->name, "linker");
+}
+
+static const struct function *entry_function(const struct module *module)
+{
+    const struct binary *binary = module->binary;
+    return is_program(module) ? code_map_find(binary->code, binary->image->entry) : NULL;
+}
+
+bool root_is_entry(const struct module *module, const struct function *function)
+{
+    return function == entry_function(module);
+}
+
+static bool is_c_library(const struct module *module)
+{
+    return string_starts_with(module->name, "libc.so") ||
+           string_starts_with(module->name, "libc-") ||
+           string_starts_with(module->name, "libpthread");
+}
+
+/* What calls main or a thread's routine has no name in a stripped C library. It ends the thread. */
+static bool is_unnamed_starter(struct grader *grader, const struct site *site)
+{
+    struct place *place = site->place;
+    if (place->symbol || !place->function || !site->follows_call || site->call.is_direct ||
+        !(is_c_library(place->module) || !place->module->binary->image->needed.count))
+        return false;
+    const struct outline *outline = place_outline(grader, place);
+    return outline->calls_kernel && !outline->returns;
+}
+
+bool root_is_at(struct grader *grader, struct site *site)
+{
+    return site->place->is_root ||
+           (site->kind == SITE_CODE &&
+            (unwind_plan_outlook(site_plan(grader, site)) == UNWIND_OUTERMOST ||
+             is_unnamed_starter(grader, site)));
+}
+
+static void add_pointers_of(struct grader *grader, struct module *module,
+                            const struct function *function, struct map *routines)
+{
+    const struct outline *outline =
+        place_outline(grader, place_of_function(grader, module, function));
+    VECTOR_EACH(address, &outline->addresses)
+        map_enter(grader->arena, routines, address, sizeof *address)->value = routines;
+}
+
+/* The entry point hands main to the C library, as callers of pthread_create do their routines. */
+static const struct map *find_start_routines(struct grader *grader, struct module *module)
+{
+    struct map *routines = ARENA_NEW(grader->arena, struct map);
+    const struct binary *binary = module->binary;
+    const struct function *entry = entry_function(module);
+    if (entry)
+        add_pointers_of(grader, module, entry, routines);
+    for (size_t index = 0; index < image_symbol_count(binary->image, SYMBOLS_DYNAMIC); index++) {
+        const struct symbol symbol = image_symbol(binary->image, SYMBOLS_DYNAMIC, index);
+        if (symbol.defined || !string_equal(symbol.name, "pthread_create"))
+            continue;
+        const named_call_list calls =
+            code_find_calls(grader->arena, binary->image, binary->code, symbol.name);
+        VECTOR_EACH(call, &calls)
+            if (call->caller)
+                add_pointers_of(grader, module, call->caller, routines);
+        break;
+    }
+    return routines;
+}
+
+/*
+ * Without the runtime library at hand: the one return address in it at which nearly all stacks of
+ * other threads end, and none of the first thread's.
+ */
+static bool ends_all_workers(const struct site *site)
+{
+    const struct module *module = site->place->module;
+    return !site->is_exact && !site->place->symbol && !site->ends_main_thread &&
+           (is_c_library(module) || string_starts_with(module->name, "libstdc++")) &&
+           site->worker_ends >= module->worker_ends - module->worker_ends / 10;
+}
+
+bool root_is_start_routine(struct grader *grader, const struct site *site, bool is_worker)
+{
+    struct module *module = site->place->module;
+    const struct function *function = site->place->function;
+    const char *symbol = site->place->symbol;
+    if (symbol && ((strstr(symbol, "_State_impl") && strstr(symbol, "_M_run")) ||
+                   strstr(symbol, "__thread_proxy")))
+        return true;
+    if (!function)
+        return module && !module->binary && is_worker && ends_all_workers(site);
+    if (!module->start_routines)
+        module->start_routines = find_start_routines(grader, module);
+    return map_find(module->start_routines, &function->address, sizeof function->address) != NULL;
+}
+
+bool root_calls(struct grader *grader, const struct place *leaf)
+{
+    const struct function *entry = entry_function(leaf->module);
+    if (!entry)
+        entry = code_map_find(leaf->module->binary->code, leaf->module->binary->image->entry);
+    struct place *root = entry ? place_of_function(grader, leaf->module, entry) : NULL;
+    return root && root->is_root && flow_calls(grader, root, leaf) == LINK_DIRECT;
+}

@@ -1,0 +1,13 @@
+/* Where a stack may end: main, the entry point, or a thread's start. */
+#pragma once
+
+#include "stacks/model.h"
+
+bool root_has_name(const char *symbol);
+bool root_is_entry(const struct module *module, const struct function *function);
+/* Whether nothing that lies above `site` matters. */
+bool root_is_at(struct grader *grader, struct site *site);
+/* Whether the function is one that a thread or the program starts in, but which others may call. */
+bool root_is_start_routine(struct grader *grader, const struct site *site, bool is_worker);
+/* Whether a function that has no caller calls `leaf`. */
+bool root_calls(struct grader *grader, const struct place *leaf);

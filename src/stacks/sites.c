@@ -1,0 +1,325 @@
+/* Turns the addresses and names of frames into sites, each made once. */
+#include <inttypes.h>
+
+#include "stacks/model.h"
+#include "stacks/roots.h"
+
+enum {
+    SITE_CACHE_BITS = 15,
+    ARM64_TAG_SHIFT = 56
+};
+
+static struct place *enter_place(struct grader *grader, struct module *module, const void *identity,
+                                 size_t size, bool *is_new)
+{
+    SCOPED_TEXT(key);
+    text_append_bytes(&key, &module, sizeof module);
+    text_append_bytes(&key, identity, size);
+    struct map_entry *entry = map_enter(grader->arena, &grader->places, key.data, key.length);
+    *is_new = !entry->value;
+    if (*is_new) {
+        struct place *place = entry->value = ARENA_NEW(grader->arena, struct place);
+        place->module = module;
+        place->frame.library = module ? module->name : NULL;
+    }
+    return entry->value;
+}
+
+static void name_place(struct grader *grader, struct place *place, const char *symbol)
+{
+    place->symbol = symbol;
+    place->frame.function = symbol_demangle(grader->arena, symbol);
+    place->is_root = place->is_root || root_has_name(symbol);
+}
+
+struct place *place_of_function(struct grader *grader, struct module *module,
+                                const struct function *function)
+{
+    bool is_new = false;
+    const uint64_t identity[] = {0, function->address};
+    struct place *place = enter_place(grader, module, identity, sizeof identity, &is_new);
+    if (!is_new)
+        return place;
+    place->function = function;
+    place->is_root = root_is_entry(module, function);
+    if (function->name && function->in_plt)
+        place->frame.function =
+            arena_format(grader->arena, "%s@plt", symbol_demangle(grader->arena, function->name));
+    else if (function->name)
+        name_place(grader, place, function->name);
+    else
+        place->frame.function =
+            arena_format(grader->arena, "%s+0x%" PRIx64, module->name, function->address);
+    return place;
+}
+
+/* Without a symbol, all that is unknown in one module is one place. */
+static struct place *place_of_name(struct grader *grader, struct module *module, const char *symbol)
+{
+    bool is_new = false;
+    struct place *place =
+        enter_place(grader, module, symbol ? symbol : "", symbol ? strlen(symbol) : 0, &is_new);
+    if (is_new && symbol)
+        name_place(grader, place, arena_string(grader->arena, symbol));
+    else if (is_new)
+        place->frame.function = "[unknown]";
+    return place;
+}
+
+/* Sets `is_new` if the site has yet to be filled in. `owner` is its module or its place. */
+static struct site *enter_site(struct grader *grader, enum site_kind kind, const void *owner,
+                               uint64_t address, bool is_exact, bool *is_new)
+{
+    const uint64_t key[] = {(uintptr_t)owner, address, 2U * kind + is_exact};
+    struct map_entry *entry = map_enter(grader->arena, &grader->sites, key, sizeof key);
+    *is_new = !entry->value;
+    if (*is_new) {
+        struct site *site = entry->value = ARENA_NEW(grader->arena, struct site);
+        *site = (struct site){.id = (uint32_t)grader->sites_by_id.count,
+                              .kind = kind,
+                              .address = address,
+                              .is_exact = is_exact};
+        VECTOR_PUSH(grader->arena, &grader->sites_by_id, site);
+    }
+    return entry->value;
+}
+
+static bool is_trampoline_name(const char *symbol)
+{
+    return symbol && (string_ends_with(symbol, "sigreturn") || string_equal(symbol, "__restore") ||
+                      string_equal(symbol, "__restore_rt") ||
+                      string_starts_with(symbol, "__default_rt_sa_restorer") ||
+                      string_starts_with(symbol, "__default_sa_restorer"));
+}
+
+/* `address` only tells sites apart. */
+static struct site *site_in_place(struct grader *grader, enum site_kind kind, struct place *place,
+                                  uint64_t address, bool is_exact)
+{
+    bool is_new = false;
+    struct site *site = enter_site(grader, kind, place, address, is_exact, &is_new);
+    site->place = place;
+    site->is_signal_return = is_trampoline_name(place->symbol);
+    return site;
+}
+
+static struct site *false_site(struct grader *grader, enum site_kind kind, bool is_exact)
+{
+    return site_in_place(grader, kind, place_of_name(grader, NULL, NULL), 0, is_exact);
+}
+
+static uint64_t instruction_address(const struct image *image, uint64_t address, bool is_exact)
+{
+    return (address & ~(uint64_t)abi_is_arm32(image->abi)) - !is_exact;
+}
+
+uint64_t site_instruction(const struct site *site)
+{
+    return instruction_address(site->place->module->binary->image, site->address, site->is_exact);
+}
+
+/* `symbol` is the recorder's name for it, which serves where the binary has none. */
+static struct site *code_site(struct grader *grader, struct module *module, uint64_t address,
+                              bool is_exact, unsigned slack, const char *symbol)
+{
+    const struct code_map *code = module->binary->code;
+    const uint64_t instruction = instruction_address(code->image, address, is_exact);
+    if (!image_code_at(code->image, instruction) && !image_code_at(code->image, address))
+        return false_site(grader, SITE_UNMAPPED, is_exact);
+    bool is_new = false;
+    struct site *site = enter_site(grader, SITE_CODE, module, address, is_exact, &is_new);
+    if (!is_new)
+        return site;
+    for (unsigned step = 0; step <= slack && !site->follows_call; step++) {
+        site->follows_call = !is_exact && code_call_before(code, address + step, &site->call);
+        site->is_signal_return |= code_is_signal_return(code, address + step);
+    }
+    const struct function *function =
+        code_map_find(code, site->is_signal_return && !site->follows_call ? address : instruction);
+    site->place = function ? place_of_function(grader, module, function)
+                           : place_of_name(grader, module, symbol);
+    if (symbol && function && !function->in_plt && !site->place->symbol)
+        name_place(grader, site->place, arena_string(grader->arena, symbol));
+    return site;
+}
+
+static bool is_managed(const struct mapped_file *file)
+{
+    return file->kind != MAPPED_NATIVE && file->kind != MAPPED_VDSO;
+}
+
+static bool can_examine(const struct module *module)
+{
+    return module->binary && module->binary->image->abi != ABI_OTHER;
+}
+
+static struct site *opaque_site(struct grader *grader, struct module *module, const char *symbol,
+                                uint64_t offset, bool is_exact)
+{
+    const bool managed = module && is_managed(module->file);
+    /* Only the return sites of system libraries are told apart: one of them starts threads. */
+    const bool is_distinct = module && module->is_system && !managed && !is_exact && !symbol;
+    return site_in_place(grader, managed ? SITE_MANAGED : SITE_OPAQUE,
+                         place_of_name(grader, module, symbol), is_distinct ? offset : 0, is_exact);
+}
+
+static bool holds_code(const struct mapping *mapping)
+{
+    if (!mapping)
+        return false;
+    const struct mapped_file *file = mapping->file;
+    if (string_starts_with(file->path, "[stack") || string_equal(file->path, "[heap]"))
+        return false;
+    return mapping->executable || file->kind == MAPPED_JAVA || file->kind == MAPPED_JIT;
+}
+
+static bool is_signed(const struct grader *grader, const struct sample *sample, uint64_t address)
+{
+    static const unsigned address_sizes[] = {39, 42, 47, 48, 52, ARM64_TAG_SHIFT};
+    if (sample->abi != ABI_ARM64)
+        return false;
+    const uint64_t signature = grader->recording->authentication_mask;
+    for (size_t index = 0; index < COUNT_OF(address_sizes); index++) {
+        const uint64_t kept = ((UINT64_C(1) << address_sizes[index]) - 1) & ~signature;
+        if (holds_code(address_space_find(sample->space, address & kept)))
+            return true;
+    }
+    return false;
+}
+
+static struct site *resolve(struct grader *grader, const struct sample *sample, uint64_t address,
+                            bool is_exact)
+{
+    const struct mapping *mapping = address_space_find(sample->space, address);
+    if (!address)
+        return false_site(grader, SITE_ZERO, is_exact);
+    if (!holds_code(mapping))
+        return false_site(grader, is_signed(grader, sample, address) ? SITE_SIGNED : SITE_UNMAPPED,
+                          is_exact);
+    struct module *module = module_of(grader, mapping->file, mapping, sample->abi);
+    const struct recorded_symbol *recorded = mapping_symbol_at(mapping, address - !is_exact);
+    const char *symbol = recorded ? recorded->name : NULL;
+    const uint64_t offset = address - mapping->start + mapping->file_offset;
+    if (!can_examine(module))
+        return opaque_site(grader, module, symbol, offset, is_exact);
+    uint64_t own = 0;
+    if (!module_address(module, offset - !is_exact, &own))
+        return false_site(grader, SITE_UNMAPPED, is_exact);
+    return code_site(grader, module, own + !is_exact, is_exact, sample->return_slack, symbol);
+}
+
+struct site *site_at(struct grader *grader, const struct sample *sample, uint64_t address,
+                     bool is_exact)
+{
+    if (!grader->site_cache)
+        grader->site_cache = ARENA_ARRAY(grader->arena, struct cached_site, 1U << SITE_CACHE_BITS);
+    const uint64_t generation = address_space_generation(sample->space);
+    const uint64_t hash =
+        (2 * address + is_exact + (generation << 40)) * UINT64_C(0x9e3779b97f4a7c15);
+    struct cached_site *cached = &grader->site_cache[hash >> (64 - SITE_CACHE_BITS)];
+    if (!cached->site || cached->address != address || cached->generation != generation ||
+        cached->site->is_exact != is_exact)
+        *cached =
+            (struct cached_site){generation, address, resolve(grader, sample, address, is_exact)};
+    return cached->site;
+}
+
+/* A name that several functions share maps to NULL. */
+static void index_name(struct arena *arena, struct map *index, const char *name, size_t length,
+                       struct place *place)
+{
+    const size_t count = index->entries.count;
+    struct map_entry *entry = map_enter(arena, index, name, length);
+    entry->value = index->entries.count > count || entry->value == place ? place : NULL;
+}
+
+/* Profilers print a function mangled, demangled, or demangled without its parameters. */
+static const struct map *index_functions(struct grader *grader)
+{
+    struct map *index = ARENA_NEW(grader->arena, struct map);
+    VECTOR_EACH(library, &grader->options->audit->libraries) {
+        struct module *module = module_of_library(grader, *library);
+        if (!module->binary || (*library)->kind == IMAGE_OBJECT)
+            continue;
+        VECTOR_EACH(function, &module->binary->code->functions) {
+            if (!function->name || function->in_plt)
+                continue;
+            struct place *place = place_of_function(grader, module, function);
+            const char *shown = place->frame.function;
+            index_name(grader->arena, index, function->name, strlen(function->name), place);
+            index_name(grader->arena, index, shown, strlen(shown), place);
+            index_name(grader->arena, index, shown, strcspn(shown, "("), place);
+        }
+    }
+    return index;
+}
+
+static struct site *site_of_name(struct grader *grader, const struct pasted_frame *frame,
+                                 struct module *module, bool is_exact)
+{
+    if (!grader->functions_by_name)
+        grader->functions_by_name = index_functions(grader);
+    struct place *place = map_get(grader->functions_by_name, frame->function);
+    if (!place || (module && module->binary != place->module->binary))
+        return NULL;
+    if (module)
+        place = place_of_function(grader, module, place->function);
+    if (frame->has_function_offset && frame->function_offset <= place->function->size)
+        return code_site(grader, place->module, place->function->address + frame->function_offset,
+                         is_exact, 0, NULL);
+    return site_in_place(grader, SITE_OPAQUE, place, 0, is_exact);
+}
+
+struct site *site_of_pasted(struct grader *grader, const struct sample *sample, size_t index,
+                            bool is_exact)
+{
+    const struct pasted_frame *frame = &sample->pasted[index];
+    uint64_t address = sample->addresses[index];
+    if (frame->address_kind == FRAME_ADDRESS_RUN_TIME && address_space_find(sample->space, address))
+        return site_at(grader, sample, address, is_exact);
+    /* The recorder printed an address for which it knew neither a file nor a function. */
+    if (!frame->file && !frame->function && frame->address_kind != FRAME_ADDRESS_NONE)
+        return false_site(grader, address ? SITE_UNMAPPED : SITE_ZERO, is_exact);
+    struct module *module = frame->file ? module_of(grader, frame->file, NULL, sample->abi) : NULL;
+    if (module && can_examine(module) &&
+        (frame->address_kind == FRAME_ADDRESS_ELF ||
+         (frame->address_kind == FRAME_ADDRESS_FILE_OFFSET &&
+          module_address(module, address, &address))))
+        return code_site(grader, module, address, is_exact, sample->return_slack, frame->function);
+    struct site *named = frame->function && (!module || can_examine(module))
+                             ? site_of_name(grader, frame, module, is_exact)
+                             : NULL;
+    return named ? named : opaque_site(grader, module, frame->function, address, is_exact);
+}
+
+const struct unwind_plan *site_plan(struct grader *grader, struct site *site)
+{
+    if (!site->plan)
+        site->plan = unwind_plan_at(grader->arena, site->place->module->binary->tables,
+                                    site_instruction(site));
+    return site->plan;
+}
+
+bool site_is_unframed(struct grader *grader, const struct site *site)
+{
+    struct place *place = site->place;
+    if (place->function->layout == LAYOUT_NONE)
+        return true;
+    if (site->kind != SITE_CODE || !site->is_exact)
+        return false;
+    if (!place->unframed) {
+        const range_list ranges =
+            code_unframed_ranges(grader->arena, place->module->binary->code, place->function);
+        place->unframed = arena_copy(grader->arena, &ranges, sizeof ranges);
+    }
+    return range_list_has(place->unframed, site_instruction(site));
+}
+
+bool site_is_signal(const struct site *site, const struct site *below)
+{
+    const struct module *module = site->place->module;
+    /* The vDSO calls nothing outside itself, so any other way back into it is a signal's. */
+    return site->is_signal_return ||
+           (site->kind == SITE_OPAQUE && module && module->file &&
+            module->file->kind == MAPPED_VDSO && below && below->place->module != module);
+}

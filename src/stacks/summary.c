@@ -1,0 +1,290 @@
+#include "stacks/summary.h"
+
+enum {
+    TRAIT_WORDS = sizeof(struct walk_traits) / sizeof(uint32_t)
+};
+
+const char *const stack_grade_names[GRADE_COUNT] = {"whole", "broken", "unjudged"};
+const char *const pairing_names[PAIRING_COUNT] = {"none", "build_id", "name", "local", "stale"};
+
+struct summary {
+    struct grader *grader;
+    struct diagnosis *diagnosis;
+    struct map causes;
+    struct arena *scratch;
+    struct map merged; /* stacks by their functions and fate */
+    struct text key;
+};
+
+double tally_share(const struct tally *tally, enum stack_grade grade)
+{
+    return tally->graded ? (double)tally->samples[grade] / (double)tally->graded : -1;
+}
+
+/* Folded stacks state their counts, which can be anything. */
+static void add_samples(uint64_t *total, uint64_t samples)
+{
+    if (__builtin_add_overflow(*total, samples, total))
+        *total = UINT64_MAX;
+}
+
+void stack_counts_add(struct arena *arena, struct stack_counts *counts, const struct walk *walk,
+                      uint64_t samples)
+{
+    memcpy(counts->key, &walk->traits, sizeof walk->traits);
+    for (size_t index = 0; index < walk->depth; index++)
+        counts->key[TRAIT_WORDS + index] = walk->sites[index]->id;
+    struct map_entry *entry = map_enter(arena, &counts->stacks, counts->key,
+                                        (TRAIT_WORDS + walk->depth) * sizeof *counts->key);
+    if (!entry->value)
+        entry->value = ARENA_NEW(arena, uint64_t);
+    add_samples(entry->value, samples);
+}
+
+/* Returns its number of samples. */
+static uint64_t load_walk(const struct grader *grader, const struct map_entry *entry,
+                          struct walk *walk)
+{
+    memcpy(&walk->traits, entry->key, sizeof walk->traits);
+    walk->depth = entry->key_size / sizeof(uint32_t) - TRAIT_WORDS;
+    for (size_t index = 0; index < walk->depth; index++) {
+        uint32_t id = 0;
+        memcpy(&id, entry->key + (TRAIT_WORDS + index) * sizeof id, sizeof id);
+        walk->sites[index] = grader->sites_by_id.items[id];
+    }
+    return *(const uint64_t *)entry->value;
+}
+
+/* Notes where the stack ends, which is evidence of where threads start. */
+static void note_end(const struct walk *walk, uint64_t samples)
+{
+    size_t depth = walk->depth;
+    while (depth && !site_is_in_code(walk->sites[depth - 1]))
+        depth--;
+    struct site *last = depth ? walk->sites[depth - 1] : NULL;
+    if (!last || !last->place->module)
+        return;
+    if (walk->traits.is_worker) {
+        add_samples(&last->worker_ends, samples);
+        add_samples(&last->place->module->worker_ends, samples);
+    } else {
+        last->ends_main_thread = true;
+    }
+}
+
+static void count_modules(const struct walk *walk, const void *identity, uint64_t samples)
+{
+    for (size_t index = 0; index < walk->depth; index++) {
+        const struct place *place = walk->sites[index]->place;
+        struct module *module = place->module;
+        if (!module || module->last_counted == identity)
+            continue;
+        module->last_counted = identity;
+        add_samples(&module->samples, samples);
+        if (index > 0)
+            continue;
+        add_samples(&module->self_samples, samples);
+        if (!place->symbol && !(place->function && place->function->role == ROLE_STUB))
+            add_samples(&module->unnamed_samples, samples);
+    }
+}
+
+static const struct cause *count_cause(struct summary *summary, const struct loss *loss,
+                                       uint64_t samples)
+{
+    struct arena *arena = summary->grader->arena;
+    const struct module *module = loss->culprit ? loss->culprit->module : NULL;
+    const uintptr_t key[] = {loss->kind, (uintptr_t)module};
+    struct map_entry *entry = map_enter(arena, &summary->causes, key, sizeof key);
+    if (!entry->value) {
+        const struct ranked_cause first = {
+            .cause = {.grade = cause_specs[loss->kind].grade,
+                      .library = module ? module->path : NULL},
+            .kind = loss->kind,
+            .module = module,
+        };
+        entry->value = arena_copy(arena, &first, sizeof first);
+    }
+    struct ranked_cause *ranked = entry->value;
+    add_samples(&ranked->cause.samples, samples);
+    if (loss->culprit && (loss->culprit->symbol || loss->culprit->function)) {
+        entry = map_enter(arena, &ranked->culprits, &loss->culprit, sizeof loss->culprit);
+        if (!entry->value)
+            entry->value = ARENA_NEW(arena, uint64_t);
+        add_samples(entry->value, samples);
+    }
+    return &ranked->cause;
+}
+
+/* The key is the cause, the break's index and the frames; the value is the number of samples. */
+static void merge_stack(struct summary *summary, const struct walk *walk, const struct cause *cause,
+                        size_t break_index, uint64_t samples)
+{
+    struct text *key = &summary->key;
+    text_truncate(key, 0);
+    text_append_bytes(key, &cause, sizeof cause);
+    text_append_bytes(key, &break_index, sizeof break_index);
+    for (size_t index = 0; index < walk->depth; index++) {
+        const struct stack_frame *frame = &walk->sites[index]->place->frame;
+        text_append_bytes(key, &frame, sizeof frame);
+    }
+    struct map_entry *entry = map_enter(summary->scratch, &summary->merged, key->data, key->length);
+    if (!entry->value)
+        entry->value = ARENA_NEW(summary->scratch, uint64_t);
+    add_samples(entry->value, samples);
+}
+
+static void grade(struct summary *summary, const struct walk *walk, const void *identity,
+                  uint64_t samples)
+{
+    struct diagnosis *diagnosis = summary->diagnosis;
+    const struct loss loss = judge_stack(summary->grader, walk);
+    struct tally *tally = walk->traits.is_alternative
+                              ? &diagnosis->alternatives[walk->traits.method]
+                              : &diagnosis->tally;
+    add_samples(&tally->graded, samples);
+    add_samples(&tally->samples[cause_specs[loss.kind].grade], samples);
+    if (walk->traits.is_alternative)
+        return;
+    count_modules(walk, identity, samples);
+    const struct cause *cause = loss.kind ? count_cause(summary, &loss, samples) : NULL;
+    merge_stack(summary, walk, cause, cause ? loss.index : 0, samples);
+}
+
+/* Entries of one map whose values are counts: the greatest first, and ties in order of entry. */
+static int compare_counted(const void *first, const void *second)
+{
+    const struct map_entry *left = *(const struct map_entry *const *)first;
+    const struct map_entry *right = *(const struct map_entry *const *)second;
+    const int order = COMPARE(*(const uint64_t *)right->value, *(const uint64_t *)left->value);
+    return order ? order : COMPARE(left, right);
+}
+
+static const struct map_entry **rank_counted(struct arena *arena, const struct map *map)
+{
+    const struct map_entry **ranked =
+        ARENA_ARRAY(arena, const struct map_entry *, map->entries.count);
+    for (size_t index = 0; index < map->entries.count; index++)
+        ranked[index] = &map->entries.items[index];
+    array_sort(ranked, map->entries.count, sizeof *ranked, compare_counted);
+    return ranked;
+}
+
+static void list_stacks(struct summary *summary)
+{
+    struct arena *arena = summary->grader->arena;
+    struct diagnosis *diagnosis = summary->diagnosis;
+    const struct map_entry **ranked = rank_counted(summary->scratch, &summary->merged);
+    for (size_t index = 0; index < summary->merged.entries.count; index++) {
+        const struct map_entry *entry = ranked[index];
+        struct graded_stack stack = {.samples = *(const uint64_t *)entry->value};
+        if (index >= DIAGNOSIS_STACK_LIMIT) {
+            add_samples(&diagnosis->unlisted_samples, stack.samples);
+            continue;
+        }
+        const size_t head = sizeof stack.cause + sizeof stack.break_index;
+        memcpy(&stack.cause, entry->key, sizeof stack.cause);
+        memcpy(&stack.break_index, entry->key + sizeof stack.cause, sizeof stack.break_index);
+        stack.grade = stack.cause ? stack.cause->grade : GRADE_WHOLE;
+        stack.depth = (entry->key_size - head) / sizeof *stack.frames;
+        stack.frames = arena_copy(arena, entry->key + head, entry->key_size - head);
+        VECTOR_PUSH(arena, &diagnosis->stacks, stack);
+    }
+}
+
+static int compare_names(const char *left, const char *right)
+{
+    return strcmp(left ? left : "", right ? right : "");
+}
+
+static int compare_causes(const void *first, const void *second)
+{
+    const struct ranked_cause *left = *(const struct ranked_cause *const *)first;
+    const struct ranked_cause *right = *(const struct ranked_cause *const *)second;
+    if (left->cause.samples != right->cause.samples)
+        return COMPARE(right->cause.samples, left->cause.samples);
+    return left->kind != right->kind ? COMPARE(left->kind, right->kind)
+                                     : compare_names(left->cause.library, right->cause.library);
+}
+
+static void list_culprits(struct summary *summary, struct ranked_cause *ranked)
+{
+    const struct map_entry **entries = rank_counted(summary->scratch, &ranked->culprits);
+    for (size_t index = 0; index < ranked->culprits.entries.count; index++) {
+        const struct place *place = NULL;
+        memcpy(&place, entries[index]->key, sizeof place);
+        if (index == 0)
+            ranked->worst = place;
+        VECTOR_PUSH(
+            summary->grader->arena, &ranked->cause.culprits,
+            (struct culprit){place->frame.function, *(const uint64_t *)entries[index]->value});
+    }
+}
+
+static ranked_cause_list list_causes(struct summary *summary)
+{
+    struct arena *arena = summary->grader->arena;
+    ranked_cause_list causes = {0};
+    VECTOR_EACH(entry, &summary->causes.entries) {
+        struct ranked_cause *ranked = entry->value;
+        ranked->cause.share =
+            (double)ranked->cause.samples / (double)summary->diagnosis->tally.graded;
+        list_culprits(summary, ranked);
+        VECTOR_PUSH(arena, &causes, ranked);
+    }
+    VECTOR_SORT(&causes, compare_causes);
+    VECTOR_EACH(ranked, &causes)
+        VECTOR_PUSH(arena, &summary->diagnosis->causes, &(*ranked)->cause);
+    return causes;
+}
+
+static int compare_libraries(const void *first, const void *second)
+{
+    const struct sampled_library *left = first;
+    const struct sampled_library *right = second;
+    if (left->samples != right->samples)
+        return COMPARE(right->samples, left->samples);
+    const int order = compare_names(left->name, right->name);
+    return order ? order : compare_names(left->recorded_path, right->recorded_path);
+}
+
+static void list_libraries(struct grader *grader, struct diagnosis *diagnosis)
+{
+    VECTOR_EACH(entry, &grader->modules.entries) {
+        const struct module *module = entry->value;
+        if (!module->samples || (module->file && module->file->kind != MAPPED_NATIVE))
+            continue;
+        const struct sampled_library library = {
+            .name = module->name,
+            .recorded_path = module->file ? module->file->path : NULL,
+            .path = module->binary ? module->path : module->stale_path,
+            .pairing = module->pairing,
+            .is_system = module->is_system,
+            .samples = module->samples,
+            .self_samples = module->self_samples,
+        };
+        VECTOR_PUSH(grader->arena, &diagnosis->libraries, library);
+    }
+    VECTOR_SORT(&diagnosis->libraries, compare_libraries);
+}
+
+ranked_cause_list summarise(struct grader *grader, const struct stack_counts *counts,
+                            struct walk *walk, struct diagnosis *diagnosis)
+{
+    SCOPED_ARENA(scratch);
+    struct summary summary = {.grader = grader, .diagnosis = diagnosis, .scratch = scratch};
+    VECTOR_EACH(entry, &counts->stacks.entries) {
+        const uint64_t samples = load_walk(grader, entry, walk);
+        if (!walk->traits.is_alternative)
+            note_end(walk, samples);
+    }
+    VECTOR_EACH(entry, &counts->stacks.entries) {
+        const uint64_t samples = load_walk(grader, entry, walk);
+        grade(&summary, walk, entry, samples);
+    }
+    text_free(&summary.key);
+    diagnosis->whole_share = tally_share(&diagnosis->tally, GRADE_WHOLE);
+    list_stacks(&summary);
+    list_libraries(grader, diagnosis);
+    return list_causes(&summary);
+}

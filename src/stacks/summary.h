@@ -1,0 +1,30 @@
+/* Counts equal stacks while a recording is read, then grades each once and ranks the causes. */
+#pragma once
+
+#include "stacks/judge.h"
+
+/* A cause, with what only the findings need. */
+struct ranked_cause {
+    struct cause cause;
+    enum cause_kind kind;
+    const struct module *module; /* or NULL */
+    const struct place *worst;   /* the costliest culprit, or NULL */
+    struct map culprits;         /* by place */
+};
+
+typedef VECTOR(struct ranked_cause *) ranked_cause_list;
+
+struct stack_counts {
+    struct map stacks; /* from the traits and site ids of a walk to its number of samples */
+    uint32_t key[sizeof(struct walk_traits) / sizeof(uint32_t) + WALK_DEPTH_LIMIT];
+};
+
+void stack_counts_add(struct arena *arena, struct stack_counts *counts, const struct walk *walk,
+                      uint64_t samples);
+/* Fills the diagnosis but for its findings. `walk` is room to work in. */
+ranked_cause_list summarise(struct grader *grader, const struct stack_counts *counts,
+                            struct walk *walk, struct diagnosis *diagnosis);
+
+/* Words the causes and the state of the recording as findings, and sets each cause's rule. */
+void judge_findings(struct grader *grader, const ranked_cause_list *causes,
+                    struct diagnosis *diagnosis);

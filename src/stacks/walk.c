@@ -1,0 +1,257 @@
+#include "stacks/walk.h"
+
+enum {
+    KERNEL_DEPTH_DEFAULT = 127,
+    SIMPLEPERF_DEPTH = 512,
+    ARM_SIGNAL_FRAME_MARK = 0x5ac3c35a,
+    X86_CONTEXT_POINTER = 8, /* where a real-time signal frame points at its context */
+    X86_CONTEXT_OFFSET = 0x8c,
+    /* A frame pointer further than this beyond the copy is taken for other data. */
+    FRAME_DISTANCE_LIMIT = 8 << 20,
+};
+
+bool sample_has_stack_copy(const struct sample *sample)
+{
+    return sample->registers && sample->stack.size > 0;
+}
+
+bool grader_unwinds_as_android(const struct grader *grader)
+{
+    const enum recording_format format = grader->recording->format;
+    return grader->options->override_method ||
+           (format != RECORDING_PERF && format != RECORDING_PERF_SCRIPT);
+}
+
+static void start_walk(const struct sample *sample, enum method method, bool is_ours,
+                       struct walk *walk)
+{
+    walk->depth = 0;
+    walk->traits = (struct walk_traits){
+        .method = (uint8_t)method,
+        .abi = (uint8_t)sample->abi,
+        .is_ours = is_ours,
+        .is_worker = sample->tid != sample->pid,
+        .has_tagged_stack =
+            sample->abi == ABI_ARM64 && sample->registers && sample->registers->sp >> 56,
+    };
+}
+
+/* Returns whether the walk can go on from there. */
+static bool add_frame(struct walk *walk, struct site *site, uint64_t address)
+{
+    walk->sites[walk->depth] = site;
+    walk->addresses[walk->depth++] = address;
+    if (walk->depth == WALK_DEPTH_LIMIT)
+        walk->traits.end = END_DEPTH_LIMIT;
+    return site_is_in_code(site) && walk->depth < WALK_DEPTH_LIMIT;
+}
+
+static bool ends_at_signal(const struct walk *walk)
+{
+    return site_is_signal(walk->sites[walk->depth - 1],
+                          walk->depth > 1 ? walk->sites[walk->depth - 2] : NULL);
+}
+
+static enum walk_end recorded_end(const struct recording *recording, const struct sample *sample,
+                                  enum method method)
+{
+    if (sample->call_graph == CALL_GRAPH_NONE)
+        return END_NO_CALL_GRAPH;
+    if (method != METHOD_DWARF) {
+        const uint32_t asked = sample->event < recording->events.count
+                                   ? recording->events.items[sample->event].max_depth
+                                   : 0;
+        const size_t limit = asked ? asked : KERNEL_DEPTH_DEFAULT;
+        const size_t depth = sample->depth + sample->kernel_depth;
+        return depth == limit || (depth > limit && !sample->pasted) ? END_DEPTH_LIMIT
+                                                                    : END_UNSTATED;
+    }
+    switch (sample->unwinding_error) {
+    case UNWINDING_UNWIND_INFO:
+        return END_NO_ENTRY;
+    case UNWINDING_MEMORY_INVALID:
+        return END_OUT_OF_STACK;
+    case UNWINDING_MAX_FRAMES_EXCEEDED:
+        return END_DEPTH_LIMIT;
+    case UNWINDING_REPEATED_FRAME:
+    case UNWINDING_UNSUPPORTED:
+        return END_FAILED;
+    default:
+        break;
+    }
+    if (sample->depth == SIMPLEPERF_DEPTH)
+        return END_DEPTH_LIMIT;
+    /* The kernel copies nothing from a stack page that is not in memory. */
+    return !sample->unwound && !sample->pasted && sample->depth == 1 ? END_OUT_OF_STACK
+                                                                     : END_UNSTATED;
+}
+
+void walk_recorded(struct grader *grader, const struct sample *sample, enum method method,
+                   struct walk *walk)
+{
+    start_walk(sample, method, false, walk);
+    walk->traits.end = (uint8_t)recorded_end(grader->recording, sample, method);
+    for (size_t index = 0; index < sample->depth; index++) {
+        const uint64_t address = sample->addresses[index];
+        const bool is_exact = index == 0 || (method != METHOD_FP && ends_at_signal(walk));
+        struct site *site = sample->pasted ? site_of_pasted(grader, sample, index, is_exact)
+                                           : site_at(grader, sample, address, is_exact);
+        if (!add_frame(walk, site, address))
+            break;
+    }
+}
+
+static struct stack_copy stack_of(const struct grader *grader, const struct sample *sample)
+{
+    const struct sample_registers *registers = sample->registers;
+    const uint64_t untagged = UINT64_MAX >> 8;
+    /* The stack and the libraries lie near the top of the address space, so they give its size. */
+    const uint64_t highest = (GREATER(registers->sp & untagged, registers->pc)) | UINT32_MAX;
+    const uint64_t signature = grader->recording->authentication_mask;
+    return (struct stack_copy){
+        .address = registers->sp,
+        .bytes = sample->stack,
+        .address_mask = signature ? ~signature & untagged : UINT64_MAX >> __builtin_clzll(highest),
+    };
+}
+
+static bool has_register(const struct sample *sample, int number)
+{
+    return number >= 0 && (sample->registers->valid >> number & 1);
+}
+
+/* On 32-bit ARM: that of the sampled function, or of its caller if it is a frameless leaf. */
+static enum layout sampled_layout(struct grader *grader, const struct sample *sample,
+                                  const struct site *top)
+{
+    const struct function *function = top->place->function;
+    if (function && function->layout != LAYOUT_NONE)
+        return function->layout;
+    const int link = unwind_link_register(sample->abi);
+    const struct function *caller =
+        has_register(sample, link)
+            ? site_at(grader, sample, sample->registers->values[link], false)->place->function
+            : NULL;
+    if (caller && caller->layout != LAYOUT_NONE)
+        return caller->layout;
+    return function && function->encoding == ENCODING_THUMB ? LAYOUT_THUMB_R7 : LAYOUT_ARM_R11;
+}
+
+static enum layout choose_layout(struct grader *grader, const struct sample *sample,
+                                 enum method method, const struct site *top)
+{
+    static const enum layout kernel_layouts[ABI_COUNT] = {
+        [ABI_ARMEABI] = LAYOUT_APCS, [ABI_ARMEABI_V7A] = LAYOUT_APCS, [ABI_ARM64] = LAYOUT_X29,
+        [ABI_X86] = LAYOUT_EBP,      [ABI_X86_64] = LAYOUT_RBP,       [ABI_RISCV64] = LAYOUT_S0,
+    };
+    if (method == METHOD_FP_USER && grader->options->layout != LAYOUT_NONE)
+        return grader->options->layout;
+    if (method == METHOD_FP_USER && abi_is_arm32(sample->abi))
+        return sampled_layout(grader, sample, top);
+    return kernel_layouts[sample->abi];
+}
+
+void walk_records(struct grader *grader, const struct sample *sample, enum method method,
+                  struct walk *walk)
+{
+    start_walk(sample, method, true, walk);
+    const uint64_t pc = sample->registers->pc;
+    if (!add_frame(walk, site_at(grader, sample, pc, true), pc))
+        return;
+    walk->traits.layout = (uint8_t)choose_layout(grader, sample, method, walk->sites[0]);
+    const struct layout_shape *shape = &layout_shapes[walk->traits.layout];
+    if (walk->traits.layout == LAYOUT_NONE || !has_register(sample, shape->frame_register))
+        return;
+    const struct stack_copy stack = stack_of(grader, sample);
+    uint64_t record = sample->registers->values[shape->frame_register];
+    uint64_t lowest = stack.address;
+    for (uint64_t address = 0; record >= lowest && record % 4 == 0;) {
+        lowest = record + 1;
+        if (!stack_copy_read(&stack, record + (uint64_t)shape->return_address_offset,
+                             shape->word_size, &address) ||
+            !stack_copy_read(&stack, record + (uint64_t)shape->saved_frame_offset, shape->word_size,
+                             &record)) {
+            if (sample->stack_is_cut && lowest - stack.address < FRAME_DISTANCE_LIMIT)
+                walk->traits.end = END_OUT_OF_STACK;
+            return;
+        }
+        if (sample->abi == ABI_ARM64 && !address_space_find(sample->space, address))
+            address &= stack.address_mask;
+        if (!add_frame(walk, site_at(grader, sample, address, false), address))
+            return;
+    }
+}
+
+static bool is_realtime_signal(enum abi abi, const struct stack_copy *stack, uint64_t top)
+{
+    uint64_t word = 0;
+    if (abi == ABI_X86)
+        return stack_copy_read(stack, top + X86_CONTEXT_POINTER, 4, &word) &&
+               word == top + X86_CONTEXT_OFFSET;
+    return !stack_copy_read(stack, top, 4, &word) || word != ARM_SIGNAL_FRAME_MARK;
+}
+
+/* Unwinders take a sampled function without an entry, such as a PLT stub, for a leaf. */
+static enum unwind_result step_leaf(enum abi abi, const struct stack_copy *stack,
+                                    struct unwind_frame *frame)
+{
+    const int link = unwind_link_register(abi);
+    const unsigned word_size = abi_is_64_bit(abi) ? 8 : 4;
+    uint64_t *top = &frame->registers[unwind_stack_register(abi)];
+    if (link >= 0 && (frame->known >> link & 1))
+        frame->pc = frame->registers[link] & ~(uint64_t)abi_is_arm32(abi);
+    else if (link < 0 && stack_copy_read(stack, *top, word_size, &frame->pc))
+        *top += word_size;
+    else
+        return UNWIND_NO_ENTRY;
+    frame->is_interrupted = false;
+    return UNWIND_STEPPED;
+}
+
+static enum unwind_result step_code(struct grader *grader, struct site *site,
+                                    const struct stack_copy *stack, struct unwind_frame *frame)
+{
+    const struct image *image = site->place->module->binary->image;
+    const struct unwind_plan *plan = site_plan(grader, site);
+    if (unwind_plan_table(plan) == UNWIND_ARM_EXIDX && grader_unwinds_as_android(grader) &&
+        unwind_exidx_is_displaced(image))
+        return UNWIND_NO_ENTRY;
+    const enum unwind_result result = unwind_step(plan, stack, frame);
+    const struct function *function = site->place->function;
+    if ((result == UNWIND_NO_ENTRY || result == UNWIND_REFUSED) && site->is_exact && function &&
+        function->role != ROLE_CALLING)
+        return step_leaf(image->abi, stack, frame);
+    return result;
+}
+
+void walk_tables(struct grader *grader, const struct sample *sample, struct walk *walk)
+{
+    static const uint8_t ends[] = {
+        [UNWIND_OUTERMOST] = END_OUTERMOST,       [UNWIND_NO_ENTRY] = END_NO_ENTRY,
+        [UNWIND_REFUSED] = END_NO_ENTRY,          [UNWIND_FAILED] = END_FAILED,
+        [UNWIND_OUT_OF_STACK] = END_OUT_OF_STACK,
+    };
+    start_walk(sample, METHOD_DWARF, true, walk);
+    const struct stack_copy stack = stack_of(grader, sample);
+    struct unwind_frame frame = {
+        .pc = sample->registers->pc, .known = sample->registers->valid, .is_interrupted = true};
+    memcpy(frame.registers, sample->registers->values, sizeof frame.registers);
+    while (add_frame(walk, site_at(grader, sample, frame.pc, frame.is_interrupted), frame.pc)) {
+        struct site *site = walk->sites[walk->depth - 1];
+        const uint64_t top = frame.registers[unwind_stack_register(sample->abi)];
+        enum unwind_result result = UNWIND_FAILED;
+        if (ends_at_signal(walk)) {
+            result = unwind_step_signal(sample->abi, is_realtime_signal(sample->abi, &stack, top),
+                                        &stack, &frame);
+        } else if (site->kind == SITE_CODE) {
+            result = step_code(grader, site, &stack, &frame);
+        } else {
+            walk->traits.end = END_NO_BINARY;
+            return;
+        }
+        if (result != UNWIND_STEPPED) {
+            walk->traits.end = ends[result];
+            return;
+        }
+    }
+}

@@ -1,0 +1,49 @@
+/* The stack of one sample: as it was recorded, or as an unwinder finds it in the stack copy. */
+#pragma once
+
+#include "stacks/model.h"
+
+/* As many frames as the largest stack copy can hold. */
+#define WALK_DEPTH_LIMIT 8192
+
+/* Why the unwinder stopped, where it says. */
+enum walk_end {
+    END_UNSTATED,
+    END_OUTERMOST,
+    END_NO_ENTRY,
+    END_OUT_OF_STACK,
+    END_FAILED,
+    END_DEPTH_LIMIT,
+    END_NO_BINARY,
+    END_NO_CALL_GRAPH,
+};
+
+/* All that grading needs besides the frames. It is part of a hash key, so it has no padding. */
+struct walk_traits {
+    uint8_t method; /* enum method; METHOD_COUNT if unknown */
+    uint8_t end;    /* enum walk_end */
+    uint8_t abi;
+    uint8_t layout;      /* that a METHOD_FP_USER walker follows */
+    bool is_ours;        /* we unwound it */
+    bool is_alternative; /* not the method that is being graded */
+    bool is_worker;      /* not the first thread of its process */
+    bool has_tagged_stack;
+};
+
+struct walk {
+    struct walk_traits traits;
+    size_t depth; /* it ends at the first site that is not in code */
+    struct site *sites[WALK_DEPTH_LIMIT];
+    uint64_t addresses[WALK_DEPTH_LIMIT];
+};
+
+bool sample_has_stack_copy(const struct sample *sample);
+void walk_recorded(struct grader *grader, const struct sample *sample, enum method method,
+                   struct walk *walk);
+/* The next two need a stack copy. METHOD_FP follows the layout that the kernel would. */
+void walk_records(struct grader *grader, const struct sample *sample, enum method method,
+                  struct walk *walk);
+void walk_tables(struct grader *grader, const struct sample *sample, struct walk *walk);
+
+/* Whether the tables are for Android's unwinder to read, with its faults. */
+bool grader_unwinds_as_android(const struct grader *grader);
