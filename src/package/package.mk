@@ -1,2 +1,0 @@
-# libdeflate inflates only whole entries; zlib can stop after the first bytes.
-MODULES += zlib
