@@ -25,6 +25,7 @@ struct report {
     const struct probe_result *probe;  /* or NULL */
     finding_list findings;             /* of all of them */
     term_set methods;                  /* from --for, or 0 */
+    string_list notices;               /* what settings and a baseline did to the findings */
     bool colour;
     bool verbose;
 };

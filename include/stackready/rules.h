@@ -56,6 +56,7 @@ struct finding {
     const char *subject_name;
     const char *subject_abi;
     double measure;    /* how bad it is, by the fact that the rule names; 0 if it names none */
+    double weight;     /* of the findings for one cause, the heaviest is shown */
     bool undecided;    /* a fact was unknown: `message` says which check was not made, and why */
     bool beside_point; /* it touches only methods that nobody asked about */
     const char *doubt; /* if undecided: the reason alone, not yet made printable */

@@ -2,7 +2,11 @@
 
 static enum exit_status run(const struct invocation *invocation)
 {
-    return cli_fail("%s is not built yet", invocation->command->name);
+    struct audit_options options;
+    if (!cli_audit_options(invocation, &invocation->operands, &options))
+        return EXIT_TROUBLE;
+    struct report report = {.audit = audit_run(invocation->arena, &options)};
+    return cli_report(invocation, &report);
 }
 
 const struct command command_check = {

@@ -59,6 +59,9 @@ static void put_in_words(struct arena *arena, struct finding *finding,
     }
     if (finding->rule->measure != FACT_TOTAL)
         finding->measure = facts_number(request->facts, finding->rule->measure);
+    /* A share says little without the size of what it is a share of. */
+    const double size = facts_number(request->facts, FACT_CODE_SIZE);
+    finding->weight = (size ? size : 1) * (finding->measure ? finding->measure : 1);
 }
 
 static struct location place(const struct rule_logic *logic, const struct facts *facts)
@@ -107,11 +110,10 @@ static void set_severity(struct finding *finding, const struct judge_request *re
     for (enum method method = 0; method < METHOD_COUNT; method++) {
         if (!(wanted & TERM_BIT(method)))
             continue;
-        /* A remark or a doubt about a method that is lost anyway would only be noise. */
+        /* A lesser harm to a method that is lost anyway would only be noise. */
         const bool lost = verdicts[method] == VERDICT_NOT_READY;
-        if (lost && finding->undecided)
-            continue;
-        worst = GREATER(worst, finding->effects[method]);
+        if (!lost || finding->effects[method] == VERDICT_NOT_READY)
+            worst = GREATER(worst, finding->effects[method]);
         if (rule->concerns & TERM_BIT(method))
             concerned = concerned || !lost || rule->severity != SEVERITY_NOTE;
     }

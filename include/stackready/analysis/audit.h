@@ -4,15 +4,25 @@
 #include "stackready/analysis/config.h"
 #include "stackready/analysis/library.h"
 
+/* Takes functions out of findings, but not out of verdicts. It is called from several threads. */
+struct function_filter {
+    void *context;
+    bool (*ignores)(void *context, const struct library *library, enum fault fault,
+                    const char *function, const char *source);
+};
+
 struct audit_options {
     string_list inputs;
     string_list symbol_paths;
     const struct rule_set *rules;
-    term_set methods;    /* from --for, or 0 */
-    term_set abis;       /* from --abi, or 0 */
-    const char *variant; /* or NULL */
-    uint32_t min_sdk;    /* from --min-sdk, or 0 */
-    bool keep_functions; /* fill each library's `functions` */
+    term_set methods;              /* from --for, or 0 */
+    term_set abis;                 /* from --abi, or 0 */
+    const char *variant;           /* or NULL */
+    uint32_t min_sdk;              /* from --min-sdk, or 0 */
+    bool keep_functions;           /* fill each library's `functions` */
+    struct function_filter filter; /* optional */
+    /* Optional, and called from several threads. */
+    void (*progress)(size_t libraries_done, size_t libraries);
 };
 
 struct audit {
@@ -20,6 +30,7 @@ struct audit {
     const struct audit_options *options;
     const struct inventory *inventory;
     const struct symbol_index *symbols;
+    bool has_symbol_paths; /* some were given or found */
     VECTOR(struct library *) libraries;
     struct build build;
     VECTOR(struct config) configs;
@@ -27,5 +38,7 @@ struct audit {
     string_list notices;  /* what was chosen on the user's behalf; they head the report */
     string_list problems; /* "PATH: cause" for each input that could not be audited */
 };
+
+extern const char *const package_kind_names[];
 
 struct audit *audit_run(struct arena *arena, const struct audit_options *options);

@@ -17,8 +17,3 @@ struct binary {
 /* Loads and analyses a member. `index` may be NULL. The error names the member. */
 struct binary *binary_open(struct arena *arena, const struct member *member,
                            const struct symbol_index *index, struct error *error);
-
-/* Whether code and .ARM.exidx differ in address minus offset, which defeats Android's unwinder. */
-bool image_has_skewed_exidx(const struct image *image);
-/* Whether a read-only segment precedes the code, which that unwinder misread before Android 11. */
-bool image_has_read_only_first_segment(const struct image *image);

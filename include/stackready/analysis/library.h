@@ -20,6 +20,40 @@ struct listed_function {
     const char *source;   /* the source file of its compile unit, or NULL */
     bool has_table;       /* an unwind table covers it */
     bool in_runtime;      /* it comes from the toolchain's prebuilt runtime */
+    bool excused; /* start-up or shut-down code, which no stack of interest passes through */
+};
+
+/* The ways in which a function can spoil stacks. */
+enum fault {
+    FAULT_NO_RECORD,
+    FAULT_NO_RECORD_IN_RUNTIME,
+    FAULT_OTHER_LAYOUT,
+    FAULT_CLOBBERS_REGISTER,
+    FAULT_NO_TABLE,
+    FAULT_NO_TABLE_IN_RUNTIME,
+    FAULT_COUNT,
+};
+
+extern const char *const fault_names[FAULT_COUNT];
+
+/* Unless all functions are asked for, only this many offenders are kept for each fault. */
+#define LISTED_OFFENDER_LIMIT 25
+
+struct offence {
+    size_t count;
+    double percent;
+    const char *largest;                      /* the function's readable name */
+    const char *from;                         /* where most come from, as a clause; or NULL */
+    VECTOR(struct listed_function) offenders; /* the largest first */
+};
+
+/* What a library has of gprof. Its neighbours in the package may supply the rest. */
+struct gprof_parts {
+    string_list defined_hooks;
+    bool starts;
+    bool stops;
+    bool is_profiler;    /* it defines monstartup */
+    string_list targets; /* the names that it passes to monstartup */
 };
 
 /* The flags that the compiler recorded for some of a library's code. */
@@ -48,9 +82,19 @@ struct library {
     const char *symbols_path; /* NULL if none were found */
     enum relation relation;
     bool worth_sampling;
+    string_list needed;
+    struct gprof_parts gprof;
+    struct offence offences[FAULT_COUNT];
+    /* The same without the functions that the user ignores; NULL if there are none of those. */
+    struct offence *unignored;
     VECTOR(struct recorded_command) commands;
     VECTOR(struct listed_function) functions; /* by address; empty unless asked for */
     struct facts facts;
     enum build_system syntax; /* for its fixes */
     enum verdict verdicts[METHOD_COUNT];
 };
+
+/* The demangled name, or "function at 0xADDRESS". */
+const char *listed_function_name(struct arena *arena, const struct listed_function *function);
+/* The fault that a rule is about, going by its `measure`; FAULT_COUNT if none. */
+enum fault fault_of_rule(const struct rule *rule);

@@ -1,0 +1,39 @@
+id: arm32-frame-pointer-missing
+title: 32-bit ARM functions keep no frame record for an in-process walker
+severity: warning
+subject: library
+breaks: [fp-user]
+when:
+  arm32: true
+  frames.missing: {gt: 0}
+  frames.kernel_percent: {lt: 50}
+mild_when:
+  frames.missing_percent: {lt: 10}
+at: build.frames
+measure: frames.missing_percent
+message: "{frames.missing} of {frames.calling} calling functions in {name} ({abi}) keep no frame record"
+details:
+  - "{frames.missing_from}"
+  - "the largest is {frames.missing_largest}"
+  - "{frames.false_records} set the frame register, but not to a record, as GCC's Thumb code does"
+  - "{frames.runtime_missing} more are in the toolchain's prebuilt runtime, which your flags do not change"
+  - "{build.frames}"
+explain: |
+  A heap profiler, sanitizer or in-process sampler that walks frame records skips the caller of
+  each such function, or stops there. GCC's Thumb code never has a record, even with
+  -fno-omit-frame-pointer: it points r7 below the locals.
+
+  Records help only those walkers. The kernel cannot follow clang's on 32-bit ARM, so for
+  simpleperf and perf record with unwind tables (-g).
+fix:
+  - when: {prebuilt: true}
+    default: it comes with the toolchain, so no flag changes it; unwind with tables instead
+  - default: "{build.frames_fix}"
+  - default: compile every file with -marm -fno-omit-frame-pointer
+    cmake: add_compile_options(-marm -fno-omit-frame-pointer)
+    ndk-build: "APP_CFLAGS += -fno-omit-frame-pointer, and in each module LOCAL_ARM_MODE := arm"
+    gn: |
+      enable_profiling = true
+      arm_use_thumb = false
+    bazel: build --copt=-marm --copt=-fno-omit-frame-pointer
+    cargo: rustflags = ["-C", "force-frame-pointers=yes"]

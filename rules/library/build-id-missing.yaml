@@ -1,0 +1,22 @@
+id: build-id-missing
+title: The library has no build id
+severity: warning
+subject: library
+when:
+  build_id.size: 0
+at: build.id
+message: "{name} ({abi}) has no build id, so profilers cannot tell its symbols from another build's"
+details:
+  - "{build.id}"
+explain: |
+  simpleperf takes two absent ids as equal and never compares the code, so stale symbols give wrong
+  names without a warning. Perfetto does not symbolise a library without an id.
+fix:
+  - when: {compiler.go: true}
+    default: go build -ldflags='-B gobuildid'
+  - default: link with -Wl,--build-id=sha1
+    cmake: add_link_options(-Wl,--build-id=sha1)
+    ndk-build: APP_LDFLAGS += -Wl,--build-id=sha1
+    gn: ldflags += [ "-Wl,--build-id=sha1" ] in the library's target
+    bazel: build --linkopt=-Wl,--build-id=sha1
+    cargo: rustflags = ["-C", "link-arg=-Wl,--build-id=sha1"]

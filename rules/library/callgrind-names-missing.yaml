@@ -1,0 +1,19 @@
+id: callgrind-names-missing
+title: Valgrind has no names for the code
+severity: note
+subject: library
+breaks: [callgrind]
+when:
+  debug.best: {in: [none, mini]}
+  debug.named_percent: {lt: 100}
+mild_when:
+  debug.named_percent: {ge: 50}
+message: "callgrind would have names for {debug.named_percent} of the code in {name} ({abi})"
+explain: |
+  callgrind needs no frame pointers or tables, but it names functions from the symbol table of the
+  file that the device loads. Put the unstripped library there in place of the stripped one. It
+  also needs a writable TMPDIR on the device.
+fix:
+  default: ship the library unstripped, or pass its unstripped copy with --symbols and push that
+  gradle: packagingOptions.jniLibs.keepDebugSymbols += "**/*.so"
+  gradle-kts: packaging.jniLibs.keepDebugSymbols += "**/*.so"

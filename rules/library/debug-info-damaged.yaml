@@ -1,0 +1,11 @@
+id: debug-info-damaged
+title: The debug info is damaged
+severity: warning
+subject: library
+when:
+  debug.damage: {known: true}
+message: "the debug info for {name} ({abi}) is damaged: {debug.damage}"
+explain: |
+  Some or all of the DWARF could not be read, so source files and lines may be missing here and in
+  a profile. The checks of the code itself do not depend on it.
+fix: build or copy the file again

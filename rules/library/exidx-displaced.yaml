@@ -1,0 +1,33 @@
+id: exidx-displaced
+title: The segment layout defeats Android's EXIDX unwinder
+severity: error
+subject: library
+breaks: [dwarf]
+when:
+  android: true
+  unwind.displaced_percent: {gt: 0}
+mild_when:
+  unwind.displaced_percent: {lt: 25}
+at: build.rosegment
+measure: unwind.displaced_percent
+message: "the unwind tables of {name} ({abi}) are sound, but laid out so that simpleperf misreads them"
+details:
+  - "its code and .ARM.exidx differ in address minus file offset, a known defect of Android's unwinder"
+  - "{build.rosegment}"
+explain: |
+  lld puts .ARM.exidx in a read-only segment before the code, and loads the code at another
+  distance from its file offset. Android's unwinder, which simpleperf and Perfetto use, assumes
+  one distance for both, and looks up the wrong entry. Nearly every stack then has one frame.
+
+  The tables themselves are right: exceptions work, and so does `stackready probe`, which has its
+  own unwinder. The verdict is for the profiler.
+fix:
+  default: link with -Wl,--no-rosegment
+  cmake: add_link_options(-Wl,--no-rosegment)
+  ndk-build: APP_LDFLAGS += -Wl,--no-rosegment
+  gradle: externalNativeBuild.cmake {{ arguments "-DCMAKE_SHARED_LINKER_FLAGS=-Wl,--no-rosegment" }}
+  gradle-kts: externalNativeBuild.cmake {{ arguments("-DCMAKE_SHARED_LINKER_FLAGS=-Wl,--no-rosegment") }}
+  gn: ldflags += [ "-Wl,--no-rosegment" ] in the library's target
+  bazel: build --linkopt=-Wl,--no-rosegment
+  cargo: rustflags = ["-C", "link-arg=-Wl,--no-rosegment"]
+  mozconfig: export LDFLAGS="$LDFLAGS -Wl,--no-rosegment"

@@ -1,0 +1,12 @@
+id: frame-layouts-differ
+title: A library calls another that has a different frame layout
+severity: warning
+subject: library
+degrades: [fp-user]
+when:
+  frames.foreign_libraries: {known: true}
+message: "{name} ({abi}) keeps {frames.main_layout} records, but calls {frames.foreign_libraries}"
+explain: |
+  A walker follows one layout. A stack that crosses from ARM code in one library to Thumb code in
+  another loses the frames on one side.
+fix: build both libraries in the same mode, with the same compiler

@@ -1,0 +1,48 @@
+id: frame-pointer-missing
+title: Calling functions keep no frame record
+severity: error
+subject: library
+breaks: [fp, fp-user]
+when:
+  frames.missing: {gt: 0}
+any:
+  arm32: false
+  frames.kernel_percent: {ge: 50}
+mild_when:
+  frames.missing_percent: {lt: 10}
+at: build.frames
+measure: frames.missing_percent
+message: "{frames.missing} of {frames.calling} calling functions in {name} ({abi}) keep no frame record"
+details:
+  - "{frames.missing_from}"
+  - "the largest is {frames.missing_largest}"
+  - "{frames.false_records} set the frame register, but not to a record"
+  - "{frames.runtime_missing} more are in the toolchain's prebuilt runtime, which your flags do not change"
+  - "{compiler.rust} built some of the library, and takes -C force-frame-pointers=yes"
+  - "{build.frames}"
+explain: |
+  A frame-pointer walk follows the record that each function links into the frame register.
+  A function without one hides its caller, so the stack can still reach main and look fine.
+  If the function keeps other data in that register, the walk ends there or goes astray.
+
+  One such frame spoils a stack, so the verdict is not_ready from a tenth of the calling
+  functions. Start-up code does not count. `stackready functions LIBRARY` lists them all.
+  Where the code is not yours to rebuild, record with unwind tables (-g) instead.
+fix:
+  - when: {prebuilt: true}
+    default: it comes with the toolchain, so no flag changes it; record with -g, or use a newer NDK
+  - default: "{build.frames_fix}"
+  - when: {arm32: true}
+    default: compile every file with GCC's -marm -mapcs-frame -fno-omit-frame-pointer
+  - when: {frames.missing_percent: {lt: 10}}
+    default: rebuild them with -fno-omit-frame-pointer; assembly must set up the record itself
+  - default: compile with -fno-omit-frame-pointer -mno-omit-leaf-frame-pointer
+    cmake: add_compile_options(-fno-omit-frame-pointer -mno-omit-leaf-frame-pointer)
+    ndk-build: APP_CFLAGS += -fno-omit-frame-pointer -mno-omit-leaf-frame-pointer
+    gradle: externalNativeBuild.cmake {{ cFlags "-fno-omit-frame-pointer"; cppFlags "-fno-omit-frame-pointer" }}
+    gradle-kts: externalNativeBuild.cmake {{ cFlags("-fno-omit-frame-pointer"); cppFlags("-fno-omit-frame-pointer") }}
+    gn: enable_profiling = true
+    gyp: add profiling=1 profiling_full_stack_frames=1 to GYP_DEFINES
+    bazel: build --copt=-fno-omit-frame-pointer --copt=-mno-omit-leaf-frame-pointer
+    cargo: rustflags = ["-C", "force-frame-pointers=yes"]
+    mozconfig: ac_add_options --enable-profiling

@@ -1,0 +1,17 @@
+id: frame-register-clobbered
+title: Leaf functions keep other data in the frame register
+severity: warning
+subject: library
+degrades: [fp, fp-user]
+when:
+  frames.clobbering: {gt: 0}
+measure: frames.clobbering_percent
+message: "{frames.clobbering} leaf functions in {name} ({abi}) keep other data in the frame register"
+details:
+  - "{frames.clobbering_from}"
+  - "the largest is {frames.clobbering_largest}"
+explain: |
+  A leaf that leaves the frame register alone costs a sample only its direct caller. One that
+  uses the register for data costs the whole stack. This is common in hand-written codec and
+  cipher loops, which are also where the time goes.
+fix: rebuild them with -fno-omit-frame-pointer; if they are assembly, record with -g

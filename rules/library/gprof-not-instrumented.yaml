@@ -1,0 +1,18 @@
+id: gprof-not-instrumented
+title: The code is not built with -pg
+severity: note
+subject: library
+breaks: [gprof]
+when:
+  gprof.instrumented: 0
+message: "no function in {name} ({abi}) calls a -pg hook, so gprof has no call graph"
+explain: |
+  gprof counts calls through a hook that -pg puts at the start of each function: __gnu_mcount_nc,
+  mcount or _mcount, by toolchain and ABI. -pg cannot be combined with -fomit-frame-pointer.
+  Android has no hook of its own, so the library must also link android-ndk-profiler.
+fix:
+  default: compile with -pg -fno-omit-frame-pointer, and link android-ndk-profiler
+  cmake: target_compile_options(TARGET PRIVATE -pg -fno-omit-frame-pointer)
+  ndk-build: |
+    LOCAL_CFLAGS += -pg -fno-omit-frame-pointer
+    LOCAL_STATIC_LIBRARIES += android-ndk-profiler

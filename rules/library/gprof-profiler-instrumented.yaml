@@ -1,0 +1,14 @@
+id: gprof-profiler-instrumented
+title: The profiler itself is built with -pg
+severity: warning
+subject: library
+breaks: [gprof]
+when:
+  gprof.recurses: {known: true}
+message: "the profiler's own {gprof.recurses} in {name} ({abi}) calls the -pg hook"
+explain: |
+  The hook calls into the profiler. If the profiler is instrumented too, it calls the hook again,
+  until the stack overflows. This happens when -pg is in flags that every module gets.
+fix:
+  default: build the profiler without -pg
+  ndk-build: move -pg from APP_CFLAGS to the LOCAL_CFLAGS of your own modules

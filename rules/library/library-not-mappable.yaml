@@ -1,0 +1,17 @@
+id: library-not-mappable
+title: A library cannot be mapped from the APK
+severity: warning
+subject: library
+when:
+  entry.extracted: false
+any:
+  entry.compressed: true
+  entry.alignment: {lt: 4096}
+message: "{name} ({abi}) must be mapped from the APK, but is compressed or not page-aligned there"
+details:
+  - "it is stored, with an alignment of {entry.alignment}"
+explain: |
+  With extractNativeLibs="false" every library must be stored uncompressed, starting on a page
+  boundary. Otherwise the installer refuses the APK. Repacking an APK with a plain zip tool causes
+  this.
+fix: store lib/ uncompressed and run zipalign -P 16, or set android:extractNativeLibs="true"

@@ -1,0 +1,22 @@
+id: line-tables-missing
+title: There are names but no source lines
+severity: note
+subject: library
+when:
+  debug.best: {in: [mini, symtab]}
+  prebuilt: false
+at: build.debug
+message: "{name} ({abi}) has function names, but line tables for {debug.lines_percent} of its code"
+details:
+  - "{build.debug}"
+explain: |
+  A profile will show functions, but no source lines, and will count inlined code to its caller.
+  A .debug_info section that covers only a few percent comes from the prebuilt runtime.
+fix:
+  default: compile with -g, or -gline-tables-only
+  cmake: add_compile_options(-g)
+  ndk-build: APP_CFLAGS += -g
+  gn: symbol_level = 1
+  bazel: build --copt=-g --strip=never
+  cargo: set debug = "line-tables-only" in the profile
+  mozconfig: ac_add_options --enable-debug-symbols

@@ -1,0 +1,13 @@
+id: packed-after-link-suspected
+title: Relocations seem to have been packed after linking
+severity: warning
+subject: library
+when:
+  packing.after_link: true
+  symbols.relation: {known: false}
+message: "{name} ({abi}) seems to have been packed after linking, so unpacked symbols will give the wrong names"
+explain: |
+  The library has packed relocations, and its first segment starts above address 0, as Android's
+  retired relocation_packer left it. If the unstripped file was not packed too, the two disagree on
+  where the code lies.
+fix: add --symbols with your build folder to find out

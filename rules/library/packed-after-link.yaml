@@ -1,0 +1,26 @@
+id: packed-after-link
+title: Relocations were packed after linking, which moved the code
+severity: error
+subject: library
+when:
+  packing.after_link: true
+  symbols.relation: shifted
+at: build.packing
+message: "{name} ({abi}) was packed after linking, so its symbols will give samples the wrong names"
+details:
+  - "a relocation packer shrank the shipped file and moved its code; the symbol file was not packed"
+  - "{symbols.path}: {symbols.reason}"
+  - "{build.packing}"
+explain: |
+  Android's retired relocation_packer ran after the link. The code kept its address and build id,
+  but moved within the file. A profiler maps samples through the unstripped file, which was never
+  packed, so time lands in implausible functions.
+
+  Packing by the linker (--pack-dyn-relocs) is harmless, because both files get it.
+fix:
+  default: |
+    skip the packing step in profiling builds, or let the linker pack: -Wl,--pack-dyn-relocs=android
+    for this build, write repaired symbols: stackready symfs INPUT --symbols PATH -o DIR
+  gn: |
+    set pack_relocations_in_apk = false on the APK's target, or link with lld (use_lld = true)
+    for this build, write repaired symbols: stackready symfs INPUT --symbols PATH -o DIR

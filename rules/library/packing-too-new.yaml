@@ -1,0 +1,21 @@
+id: packing-too-new
+title: Relocations are packed in a form that the oldest supported Android cannot load
+severity: warning
+subject: library
+when:
+  packing.too_new: true
+at: build.packing
+measure: packing.api
+message: "{name} ({abi}) has {packing} relocations, which need API {packing.api}, but minSdk is {min_sdk}"
+details:
+  - "{build.packing}"
+explain: |
+  The loader reads APS2 from API level 23, RELR under Android's own tags from 28, and RELR under
+  the standard tags from 30. An older one skips those relocations, and the library crashes on load.
+  Packing by the linker does no harm to stacks or symbols.
+fix:
+  - when: {min_sdk: {ge: 28}}
+    default: link with -Wl,--use-android-relr-tags, or raise minSdk to {packing.api}
+  - when: {min_sdk: {ge: 23}}
+    default: link with -Wl,--pack-dyn-relocs=android, or raise minSdk to {packing.api}
+  - default: link with -Wl,--pack-dyn-relocs=none, or raise minSdk to {packing.api}

@@ -1,0 +1,26 @@
+id: read-only-first-segment
+title: Android 10 and older misread a read-only first segment
+severity: note
+subject: library
+concerns: [dwarf]
+when:
+  android: true
+  segments.read_only_first: true
+  min_sdk: {known: true, lt: 30}
+unless:
+  unwind.displaced_percent: {gt: 0}
+at: build.rosegment
+message: "{name} ({abi}) starts with a read-only segment, which the system unwinder misreads before Android 11"
+details:
+  - "{build.rosegment}"
+explain: |
+  lld puts read-only data in a segment of its own before the code. The unwinder in Android 10 and
+  older mishandles that, so stacks from the system's own tools on such a device stop in the
+  library. Newer devices are not affected, so the verdict stays. The NDK's build files pass
+  --no-rosegment below API level 30, and other build systems often forget it.
+fix:
+  default: to profile on such a device, link with -Wl,--no-rosegment
+  cmake: add_link_options(-Wl,--no-rosegment)
+  ndk-build: APP_LDFLAGS += -Wl,--no-rosegment
+  bazel: build --linkopt=-Wl,--no-rosegment
+  cargo: rustflags = ["-C", "link-arg=-Wl,--no-rosegment"]

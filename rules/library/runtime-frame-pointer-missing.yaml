@@ -1,0 +1,16 @@
+id: runtime-frame-pointer-missing
+title: The prebuilt runtime keeps no frame records
+severity: note
+subject: library
+degrades: [fp, fp-user]
+when:
+  frames.runtime_missing: {gt: 0}
+measure: frames.runtime_percent
+message: "{frames.runtime_missing} functions of the prebuilt runtime in {name} ({abi}) keep no frame record"
+details:
+  - "the largest is {frames.runtime_largest}"
+explain: |
+  The toolchain links in code that it built beforehand: the C++ library, the exception unwinder
+  and arithmetic helpers. Your flags do not change it. Only stacks that pass through those
+  functions lose a frame.
+fix: none is needed unless time is spent there; then record with -g

@@ -1,0 +1,15 @@
+id: runtime-unwind-tables-missing
+title: The prebuilt runtime has code without unwind tables
+severity: note
+subject: library
+degrades: [dwarf]
+when:
+  unwind.runtime_missing: {gt: 0}
+measure: unwind.runtime_percent
+message: "{unwind.runtime_missing} functions of the prebuilt runtime in {name} ({abi}) have no unwind entry"
+details:
+  - "the largest is {unwind.runtime_largest}"
+explain: |
+  Some of the toolchain's own code, such as the exception unwinder and division helpers, has no
+  table. Your flags do not change it. Only stacks that pass through those functions end early.
+fix: none is needed unless time is spent there

@@ -1,0 +1,23 @@
+id: segments-not-16k
+title: Segments are not aligned for 16 KB pages
+severity: warning
+subject: library
+when:
+  android: true
+  abi: {in: [arm64-v8a, x86_64]}
+  segments.alignment: {lt: 16384}
+  debug_only: false
+at: build.pages
+message: "{name} ({abi}) is aligned to {segments.alignment} bytes, too little for a device with 16 KB pages"
+details:
+  - "{build.pages}"
+explain: |
+  From Android 15, 64-bit devices may use 16 KB pages. Their loader cannot map a library whose
+  segments are aligned to less, so the app fails to start or runs in a compatibility mode.
+  The NDK aligns to 16 KB by default from r28.
+fix:
+  default: link with -Wl,-z,max-page-size=16384, or use NDK r28 or newer
+  cmake: add_link_options(-Wl,-z,max-page-size=16384)
+  ndk-build: APP_LDFLAGS += -Wl,-z,max-page-size=16384
+  bazel: build --linkopt=-Wl,-z,max-page-size=16384
+  cargo: rustflags = ["-C", "link-arg=-Wl,-z,max-page-size=16384"]

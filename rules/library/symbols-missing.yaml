@@ -1,0 +1,19 @@
+id: symbols-missing
+title: No symbol file was found for a stripped library
+severity: warning
+subject: library
+when:
+  symbols.given: true
+  symbols.path: {known: false}
+  debug.level: none
+  prebuilt: false
+message: "no symbol file was found for {name} ({abi}), so {debug.named_percent} of its code will have names"
+details:
+  - "its .gnu_debuglink names {debug.link}"
+explain: |
+  Nothing under --symbols has this library's name or build id. Its stacks can still be whole, but
+  a profile shows addresses for every function that it does not export.
+
+  Builds keep unstripped copies in lib.unstripped/ (GN), obj/local/ABI/ (ndk-build) and
+  build/intermediates/cxx/ (Gradle). For a prebuilt, ask its maker.
+fix: add the folder with its unstripped copy to --symbols

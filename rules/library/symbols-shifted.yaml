@@ -1,0 +1,15 @@
+id: symbols-shifted
+title: The symbol file has the same code in another place
+severity: error
+subject: library
+when:
+  symbols.relation: shifted
+  packing.after_link: false
+message: "the symbols for {name} ({abi}) place its code elsewhere, so samples will get the wrong names"
+details:
+  - "{symbols.path}: {symbols.reason}"
+explain: |
+  A profiler turns each sample into a file offset, and looks that up in the symbol file. Where the
+  two files disagree on offsets or addresses, the build ids can still match, and time shows up in
+  functions that never ran. A tool that rewrote one of the files after linking is the usual cause.
+fix: "write a repaired copy: stackready symfs INPUT --symbols PATH -o DIR"

@@ -1,0 +1,13 @@
+id: symbols-unverified
+title: Nothing shows whether the symbol file matches
+severity: warning
+subject: library
+when:
+  symbols.relation: unverified
+message: "nothing shows whether the symbols for {name} ({abi}) are from the same build"
+details:
+  - "{symbols.path}: {symbols.reason}"
+explain: |
+  A debug-only file has no code to compare, so it can be matched only by build id or by the
+  checksum in .gnu_debuglink.
+fix: link with -Wl,--build-id=sha1, or pass the whole unstripped library

@@ -1,0 +1,23 @@
+id: thumb-frames
+title: The kernel cannot walk the frames of Thumb code
+severity: error
+subject: library
+breaks: [fp]
+when:
+  thumb.percent: {ge: 50}
+at: build.thumb
+measure: thumb.percent
+message: "{thumb.percent} of {name} ({abi}) is Thumb code, whose frames the kernel cannot walk"
+details:
+  - "{build.thumb}"
+explain: |
+  On 32-bit ARM the kernel follows one kind of frame record: the old APCS one, through r11.
+  Thumb code from clang keeps its record through r7, and GCC's keeps none. A frame-pointer
+  recording then shows the sampled function and one or two false addresses.
+
+  The usual advice, -marm -fno-omit-frame-pointer, does not cure this: the kernel cannot follow
+  clang's ARM records either. It serves only walkers inside the process (--for fp-user).
+fix:
+  - when: {unwind.percent: {ge: 75}}
+    default: record with -g (unwind tables), or profile the arm64-v8a build; -marm will not help
+  - default: compile with -funwind-tables and record with -g, or profile the arm64-v8a build

@@ -1,0 +1,12 @@
+id: unwind-table-damaged
+title: An unwind table is damaged
+severity: warning
+subject: library
+degrades: [dwarf]
+when:
+  unwind.damage: {known: true}
+message: "an unwind table of {name} ({abi}) is damaged: {unwind.damage}"
+explain: |
+  Entries that cannot be read are counted as missing. A profiler may reject more than that, up to
+  the whole table. The usual cause is a tool that rewrites or obfuscates the library after linking.
+fix: profile the library as the linker wrote it

@@ -1,0 +1,44 @@
+id: unwind-tables-missing
+title: Code has no usable unwind table
+severity: error
+subject: library
+breaks: [dwarf]
+when:
+  unwind.missing: {gt: 0}
+mild_when:
+  unwind.missing_percent: {lt: 25}
+at: build.unwind
+measure: unwind.missing_percent
+message: "{unwind.missing_percent} of the code in {name} ({abi}) cannot be unwound with tables"
+details:
+  - "functions without an entry: {unwind.missing}; the largest is {unwind.missing_largest}"
+  - "{unwind.missing_from}"
+  - ".ARM.exidx is there, but marks {unwind.refused_percent} of the code \"cannot unwind\""
+  - "the symbol file's .debug_frame would cover {unwind.symbols_percent}, but stripping removed it"
+  - "{build.unwind}"
+explain: |
+  simpleperf -g and Perfetto copy the stack and unwind it with .eh_frame, .debug_frame or
+  .ARM.exidx from the file on the device. A stack ends at the first function without an entry.
+
+  That the section exists proves little. clang emits .ARM.exidx even without unwind tables, filled
+  with "cannot unwind", and the prebuilt runtime brings a few entries of its own. So the share is
+  by bytes of code, and the verdict is not_ready from a quarter. Small leaves need no entry.
+
+  Go emits no tables, but keeps frame pointers. Rust drops them under panic=abort unless asked.
+fix:
+  - when: {compiler.go: true, arm32: false}
+    default: Go emits no tables but keeps frame pointers, so record with --call-graph fp
+  - when: {prebuilt: true}
+    default: it comes with the toolchain, so no flag changes it; only stacks through those functions end early
+  - when: {unwind.missing_percent: {lt: 25}}
+    default: rebuild them with -funwind-tables; assembly needs its own .cfi or .fnstart directives
+  - default: compile with -funwind-tables, and without -fno-unwind-tables
+    cmake: add_compile_options(-funwind-tables)
+    ndk-build: APP_CFLAGS += -funwind-tables
+    gradle: externalNativeBuild.cmake {{ cFlags "-funwind-tables"; cppFlags "-funwind-tables" }}
+    gradle-kts: externalNativeBuild.cmake {{ cFlags("-funwind-tables"); cppFlags("-funwind-tables") }}
+    gn: exclude_unwind_tables = false
+    gyp: add release_unwind_tables=1 to GYP_DEFINES
+    bazel: build --copt=-funwind-tables
+    cargo: rustflags = ["-C", "force-unwind-tables=yes"]
+    mozconfig: export CFLAGS="$CFLAGS -funwind-tables" CXXFLAGS="$CXXFLAGS -funwind-tables"

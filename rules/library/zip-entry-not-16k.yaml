@@ -1,0 +1,13 @@
+id: zip-entry-not-16k
+title: A stored library is not aligned for 16 KB pages in the APK
+severity: warning
+subject: library
+when:
+  abi: {in: [arm64-v8a, x86_64]}
+  entry.extracted: false
+  entry.alignment: {ge: 4096, lt: 16384}
+message: "{name} ({abi}) is aligned to {entry.alignment} bytes in the APK, too little for a device with 16 KB pages"
+explain: |
+  With extractNativeLibs="false" the loader maps the library straight from the APK, so its entry
+  must start on a page boundary. The Android Gradle plugin aligns to 16 KB from version 8.5.1.
+fix: before signing, run zipalign -P 16 -f 4 IN.apk OUT.apk

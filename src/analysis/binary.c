@@ -1,0 +1,31 @@
+#include "stackready/analysis/binary.h"
+
+static bool shares_addresses(const struct symbol_choice *symbols)
+{
+    const enum relation relation = symbols->comparison.relation;
+    return symbols->image && !symbols->is_stub && relation <= RELATION_SAME_CODE &&
+           symbols->comparison.address_shift == 0;
+}
+
+struct binary *binary_open(struct arena *arena, const struct member *member,
+                           const struct symbol_index *index, struct error *error)
+{
+    struct bytes content;
+    if (!member_load(arena, member, &content, error))
+        return NULL;
+    struct binary *binary = ARENA_NEW(arena, struct binary);
+    binary->member = member;
+    binary->image = image_open(arena, content, error);
+    if (!binary->image) {
+        error_prefix(error, "%s", member->path);
+        return NULL;
+    }
+    if (index && binary->image->kind != IMAGE_OBJECT)
+        binary->symbols = symbol_index_choose(arena, index, member, binary->image);
+    if (shares_addresses(&binary->symbols))
+        binary->names = binary->symbols.image;
+    /* A profiler unwinds on the device, where it has only the shipped file's tables. */
+    binary->tables = unwind_tables_read(arena, binary->image, NULL);
+    binary->code = code_map_build(arena, binary->image, binary->names, binary->tables);
+    return binary;
+}

@@ -1,0 +1,54 @@
+/* Facts about the compilers that built a library, and the flags that they recorded. */
+#include "analysis/library/survey.h"
+
+static void add_command(const struct survey *survey, struct map *seen, const char *producer,
+                        const char *source)
+{
+    struct map_entry *entry = map_enter(survey->scratch, seen, producer, strlen(producer));
+    if (!entry->value) {
+        const struct recorded_command command = {arena_string(survey->arena, producer),
+                                                 arena_string(survey->arena, source), 0};
+        entry->value = arena_copy(survey->scratch, &command, sizeof command);
+    }
+    ((struct recorded_command *)entry->value)->unit_count++;
+}
+
+static void add_file(const struct survey *survey, const struct surveyed_file *file,
+                     struct map *seen)
+{
+    const struct image *image = file->binary->image;
+    const struct image *fullest = file->binary->names ? file->binary->names : image;
+    VECTOR_EACH(unit, &file->best_debug->units) {
+        if (unit->producer)
+            add_command(survey, seen, unit->producer, unit->name);
+    }
+    const string_list lines = image_section_strings(survey->scratch, fullest, ".GCC.command.line");
+    VECTOR_EACH(line, &lines)
+        add_command(survey, seen, *line, NULL);
+
+    const string_list comments = image_section_strings(survey->scratch, fullest, ".comment");
+    VECTOR_EACH(comment, &comments) {
+        const char *version = string_after(*comment, "rustc version ");
+        if (version)
+            facts_set_text(
+                survey->facts, FACT_COMPILER_RUST,
+                arena_format(survey->arena, "rustc %.*s", (int)strcspn(version, " "), version));
+    }
+    if (image_section(image, ".note.go.buildid") || image_section(image, ".go.buildinfo"))
+        facts_set_flag(survey->facts, FACT_COMPILER_GO, true);
+}
+
+void measure_compilers(const struct survey *survey)
+{
+    struct map seen = {0};
+    facts_set_flag(survey->facts, FACT_COMPILER_GO, false);
+    VECTOR_EACH(file, &survey->files)
+        add_file(survey, file, &seen);
+    string_list *producers = survey_list(survey);
+    VECTOR_EACH(entry, &seen.entries) {
+        const struct recorded_command *command = entry->value;
+        VECTOR_PUSH(survey->arena, &survey->library->commands, *command);
+        VECTOR_PUSH(survey->arena, producers, command->producer);
+    }
+    facts_set_list(survey->facts, FACT_COMPILER_PRODUCERS, producers);
+}

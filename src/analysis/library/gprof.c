@@ -1,0 +1,127 @@
+/* Facts about -pg instrumentation, as far as one library shows them. */
+#include "analysis/library/survey.h"
+
+static const char *const hooks[] = {"__gnu_mcount_nc", "mcount", "_mcount", "__mcount",
+                                    "__fentry__"};
+/* The second of each pair is glibc's. */
+static const char *const start_names[] = {"monstartup", "__monstartup"};
+static const char *const stop_names[] = {"moncleanup", "_mcleanup"};
+/* What runs inside the hook, in android-ndk-profiler and in glibc. */
+static const char *const inner_names[] = {"profCount", "__mcount_internal", "mcount_internal"};
+
+static bool could_matter(const char *name)
+{
+    const char *bare = name + strspn(name, "_");
+    return *bare == 'm' || *bare == 'g' || *bare == 'f' || string_starts_with(bare, "Z10mon");
+}
+
+static void note_start(const struct survey *survey, const struct binary *binary,
+                       const struct symbol *symbol)
+{
+    struct gprof_parts *parts = &survey->library->gprof;
+    const named_call_list calls =
+        code_find_calls(survey->scratch, binary->image, binary->code, symbol->name);
+    parts->is_profiler = parts->is_profiler || symbol->defined;
+    parts->starts = parts->starts || !symbol->defined || calls.count;
+    /* glibc's takes two addresses, and no name. */
+    if (!facts_flag(survey->facts, FACT_ANDROID))
+        return;
+    VECTOR_EACH(call, &calls) {
+        if (call->string_argument && !string_list_has(&parts->targets, call->string_argument))
+            VECTOR_PUSH(survey->arena, &parts->targets,
+                        arena_string(survey->arena, call->string_argument));
+    }
+}
+
+struct address_search {
+    const struct image *image;
+    const struct symbol *symbol;
+    bool found;
+};
+
+static void seek_address(void *context, const struct relocation *relocation)
+{
+    struct address_search *search = context;
+    if (relocation->is_relative)
+        search->found |= (uint64_t)relocation->addend == search->symbol->value;
+    else if (relocation->symbol && !relocation->is_plt_slot)
+        search->found |=
+            string_equal(image_symbol(search->image, SYMBOLS_DYNAMIC, relocation->symbol).name,
+                         search->symbol->name);
+}
+
+/* Handing it to atexit() is as good as a call. glibc's start-up code always does so. */
+static bool is_used(const struct survey *survey, const struct binary *binary,
+                    const struct symbol *symbol)
+{
+    struct address_search search = {binary->image, symbol, !symbol->defined};
+    image_each_relocation(binary->image, seek_address, &search);
+    return search.found || string_equal(symbol->name, "_mcleanup") ||
+           code_find_calls(survey->scratch, binary->image, binary->code, symbol->name).count;
+}
+
+static void note_symbol(const struct survey *survey, const struct binary *binary,
+                        const struct symbol *symbol)
+{
+    struct gprof_parts *parts = &survey->library->gprof;
+    struct facts *facts = survey->facts;
+    const int hook = TERM_FIND(hooks, symbol->name);
+    if (hook >= 0 && symbol->defined)
+        VECTOR_PUSH(survey->arena, &parts->defined_hooks, hooks[hook]);
+    if (hook >= 0 && (!symbol->defined || !facts_known(facts, FACT_GPROF_HOOK)))
+        facts_set_text(facts, FACT_GPROF_HOOK, hooks[hook]);
+    if (TERM_FIND(start_names, symbol->name) >= 0)
+        note_start(survey, binary, symbol);
+    if (TERM_FIND(stop_names, symbol->name) >= 0 && !parts->stops)
+        parts->stops = is_used(survey, binary, symbol);
+    if (!symbol->defined && (string_starts_with(symbol->name, "_Z10monstartup") ||
+                             string_starts_with(symbol->name, "_Z10moncleanup")))
+        facts_set_text(facts, FACT_GPROF_MANGLED, arena_string(survey->arena, symbol->name));
+}
+
+static void note_symbols(const struct survey *survey, const struct binary *binary,
+                         const struct image *image, enum symbol_table table)
+{
+    const size_t count = image_symbol_count(image, table);
+    for (size_t i = 0; i < count; i++) {
+        const struct symbol symbol = image_symbol(image, table, i);
+        if (could_matter(symbol.name))
+            note_symbol(survey, binary, &symbol);
+    }
+}
+
+/* Only what the hook itself reaches recurses, but any of these shows how the profiler was built. */
+static bool is_profiler_function(const char *name)
+{
+    return name && (TERM_FIND(hooks, name) >= 0 || TERM_FIND(inner_names, name) >= 0 ||
+                    TERM_FIND(start_names, name) >= 0 || TERM_FIND(stop_names, name) >= 0);
+}
+
+void measure_gprof(const struct survey *survey)
+{
+    uint64_t instrumented = 0;
+    uint64_t calling = 0;
+    uint64_t calling_instrumented = 0;
+    for (size_t i = 0; i < survey->function_count; i++) {
+        const struct listed_function *listed = &survey->functions[i];
+        instrumented += listed->code.profiled;
+        if (listed->code.profiled && is_profiler_function(listed->code.name))
+            facts_set_text(survey->facts, FACT_GPROF_RECURSES,
+                           arena_string(survey->arena, listed->code.name));
+        if (listed->code.role == ROLE_CALLING && !listed->in_runtime && !listed->excused) {
+            calling++;
+            calling_instrumented += listed->code.profiled;
+        }
+    }
+    facts_set_count(survey->facts, FACT_GPROF_INSTRUMENTED, instrumented);
+    facts_set_share(survey->facts, FACT_GPROF_PERCENT, calling_instrumented, calling);
+
+    VECTOR_EACH(file, &survey->files) {
+        const struct binary *binary = file->binary;
+        note_symbols(survey, binary, binary->image, SYMBOLS_DYNAMIC);
+        /* Reading every name of a large library is slow, and there is rarely a reason to. */
+        if (instrumented || binary->image->kind == IMAGE_OBJECT)
+            note_symbols(survey, binary, binary->names ? binary->names : binary->image,
+                         SYMBOLS_STATIC);
+    }
+}

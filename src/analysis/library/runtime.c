@@ -1,0 +1,230 @@
+/* Tells the user's code from the toolchain's prebuilt runtime, which no flag of theirs changes. */
+#include "analysis/library/survey.h"
+
+/* The C runtime's stubs are tiny; a larger function is the user's, whatever it calls. */
+#define START_UP_STUB_SIZE 192
+
+enum owner {
+    OWNER_UNCLEAR, /* no name, or a template that either side may have instantiated */
+    OWNER_USER,
+    OWNER_RUNTIME,
+};
+
+static bool starts_with_any(const char *string, const char *const *prefixes, size_t count)
+{
+    for (size_t i = 0; i < count; i++) {
+        const char *prefix = prefixes[i];
+        size_t same = 0;
+        while (prefix[same] && prefix[same] == string[same])
+            same++;
+        if (!prefix[same])
+            return true;
+    }
+    return false;
+}
+
+bool runtime_is_library(const char *name)
+{
+    static const char *const prefixes[] = {
+        "libc++_shared.", "libc++_static.", "libc++abi.",   "libc++.so",
+        "libgnustl_",     "libstlport_",    "libclang_rt.", "libomp.",
+        "libstdc++.so",   "libgcc_s.",      "libgcc.a",
+    };
+    return starts_with_any(name, prefixes, COUNT_OF(prefixes));
+}
+
+static bool is_runtime_source(const char *source)
+{
+    static const char *const folders[] = {
+        "llvm-project/libcxx",
+        "llvm-project/libunwind",
+        "llvm-project/compiler-rt",
+        "external/libcxx",
+        "external/libunwind_llvm",
+        "external/compiler-rt",
+        "toolchain/compiler-rt",
+        "/cxx-stl/",
+        "/libgcc/",
+        "/libstdc++-v3/",
+        "bionic/lib",
+        "android/support/src/",
+        "library/std/src/",
+        "library/core/src/",
+        "library/alloc/src/",
+        "compiler_builtins",
+    };
+    for (size_t i = 0; i < COUNT_OF(folders); i++) {
+        if (strstr(source, folders[i]))
+            return true;
+    }
+    return false;
+}
+
+static enum owner owner_by_name(const char *name)
+{
+    static const char *const cxx_runtime[] = {
+        "_ZN10__cxxabiv1",
+        "_ZNK10__cxxabiv1",
+        "_ZN9libunwind",
+        "_ZNK9libunwind",
+        "_ZN12_GLOBAL__N_116itanium_demangle",
+        "_ZNK12_GLOBAL__N_116itanium_demangle",
+    };
+    static const char *const cxx_either[] = {
+        "_ZNSt",
+        "_ZNKSt",
+        "_ZSt",
+        "_ZNS",
+        "_ZNKS",
+        "_ZT",
+        "_Znw",
+        "_Zna",
+        "_Zdl",
+        "_Zda",
+        "_ZN9__gnu_cxx",
+        "_ZN12_GLOBAL__N_",
+        "_ZNK12_GLOBAL__N_",
+        "_ZL",
+        "_ZZ",
+    };
+    static const char *const c_runtime[] = {
+        "__cxa_",
+        "_Unwind_",
+        "___Unwind_",
+        "__gnu_",
+        "__gxx_",
+        "__aeabi_",
+        "__unw_",
+        "__emutls_",
+        "__dynamic_cast",
+        "__udiv",
+        "__div",
+        "__umod",
+        "__mod",
+        "__mul",
+        "__aarch64_",
+        "__restore_core_regs",
+        "__register_frame",
+        "__deregister_frame",
+        "__libunwind_",
+    };
+    static const char *const c_either[] = {"__", "_GLOBAL__", "unw", "OUTLINED_"};
+    if (!name)
+        return OWNER_UNCLEAR;
+    if (name[0] == '_' && name[1] == 'Z') {
+        if (starts_with_any(name, cxx_runtime, COUNT_OF(cxx_runtime)))
+            return OWNER_RUNTIME;
+        return starts_with_any(name, cxx_either, COUNT_OF(cxx_either)) ? OWNER_UNCLEAR : OWNER_USER;
+    }
+    if (starts_with_any(name, c_runtime, COUNT_OF(c_runtime)))
+        return OWNER_RUNTIME;
+    return starts_with_any(name, c_either, COUNT_OF(c_either)) ? OWNER_UNCLEAR : OWNER_USER;
+}
+
+/*
+ * Linkers keep each object's code together, so what lies between two functions of the runtime, with
+ * none of the user's among them, is the runtime's too. The runtime is linked last, so the same goes
+ * for what follows its last function.
+ */
+static void mark_runtime(struct listed_function *functions, size_t count)
+{
+    const char *source = NULL;
+    enum owner source_owner = OWNER_UNCLEAR;
+    size_t run_start = count; /* just past the latest function of the runtime, if none followed */
+    for (size_t i = 0; i < count; i++) {
+        if (functions[i].source != source) {
+            source = functions[i].source;
+            /* An archive's objects stand in for sources, and have no folder. */
+            source_owner = !source || !strchr(source, '/') ? OWNER_UNCLEAR
+                           : is_runtime_source(source)     ? OWNER_RUNTIME
+                                                           : OWNER_USER;
+        }
+        const enum owner owner =
+            source_owner ? source_owner : owner_by_name(functions[i].code.name);
+        if (owner == OWNER_UNCLEAR || functions[i].code.role == ROLE_STUB)
+            continue;
+        for (size_t j = LESSER(run_start, i); owner == OWNER_RUNTIME && j <= i; j++)
+            functions[j].in_runtime = true;
+        run_start = owner == OWNER_RUNTIME ? i + 1 : count;
+    }
+    /* Unnamed code after a lone helper could be anyone's, so there the guess needs a name. */
+    for (size_t i = run_start; i < count; i++)
+        functions[i].in_runtime = functions[i].code.name != NULL;
+}
+
+static bool has_start_up_name(const char *name)
+{
+    static const char *const names[] = {
+        "_init",
+        "_fini",
+        "_start",
+        "_start_main",
+        "__on_dlclose",
+        "__on_dlclose_late",
+        "atexit",
+        "__atexit_handler_wrapper",
+        "pthread_atfork",
+        "__stack_chk_fail_local",
+        "__do_global_dtors_aux",
+        "__do_global_ctors_aux",
+        "frame_dummy",
+        "register_tm_clones",
+        "deregister_tm_clones",
+        "call_weak_fn",
+        "__libc_csu_init",
+        "__libc_csu_fini",
+        "__clang_call_terminate",
+        "init_have_lse_atomics",
+        "__init_cpu_features",
+        "__init_cpu_features_resolver",
+        "__init_cpu_features_constructor",
+        "__cpu_indicator_init",
+    };
+    return TERM_FIND(names, name) >= 0;
+}
+
+static bool lacks_something(const struct listed_function *function)
+{
+    return !function->has_table || function->code.layout == LAYOUT_NONE;
+}
+
+static void excuse_at(struct listed_function *functions, size_t count, uint64_t address)
+{
+    size_t low = 0;
+    for (size_t high = count; low < high;) {
+        const size_t middle = low + (high - low) / 2;
+        if (functions[middle].code.address < (address & ~UINT64_C(1)))
+            low = middle + 1;
+        else
+            high = middle;
+    }
+    if (low < count && functions[low].code.address <= (address | 1) &&
+        functions[low].code.size <= START_UP_STUB_SIZE)
+        functions[low].excused = true;
+}
+
+static void mark_start_up(const struct binary *binary, struct listed_function *functions,
+                          size_t count)
+{
+    for (size_t i = 0; i < count; i++) {
+        struct listed_function *function = &functions[i];
+        function->excused =
+            function->code.outermost || (function->code.name && lacks_something(function) &&
+                                         has_start_up_name(function->code.name));
+    }
+    static const int64_t tags[] = {DT_INIT, DT_FINI};
+    for (size_t i = 0; i < COUNT_OF(tags); i++) {
+        uint64_t address = 0;
+        if (image_dynamic_value(binary->image, tags[i], &address))
+            excuse_at(functions, count, address);
+    }
+}
+
+void runtime_mark(const struct survey *survey, const struct binary *binary,
+                  struct listed_function *functions, size_t count)
+{
+    /* For a library that is all runtime, the rules word the fix by the fact `prebuilt`. */
+    if (!facts_flag(survey->facts, FACT_PREBUILT))
+        mark_runtime(functions, count);
+    mark_start_up(binary, functions, count);
+}

@@ -1,0 +1,160 @@
+#include "report/grouping.h"
+
+#define NAMED_OTHERS 3
+
+static int compare_findings(const void *first, const void *second)
+{
+    const struct finding *a = *(const struct finding *const *)first;
+    const struct finding *b = *(const struct finding *const *)second;
+    if (a->weight != b->weight)
+        return COMPARE(b->weight, a->weight);
+    return COMPARE(a, b);
+}
+
+static int compare_groups(const void *first, const void *second)
+{
+    const struct finding_group *a = first;
+    const struct finding_group *b = second;
+    const enum severity one = a->findings.items[0]->severity;
+    const enum severity other = b->findings.items[0]->severity;
+    return one != other ? COMPARE(other, one) : COMPARE(a->position, b->position);
+}
+
+static const char *group_key(struct arena *arena, const struct finding *finding, size_t position)
+{
+    /* The causes in a recording are ranked one by one. */
+    if (finding->rule->subject == SUBJECT_PROFILE)
+        return arena_format(arena, "%zu", position);
+    if (finding->undecided)
+        return arena_format(arena, "%d %s", finding->severity, finding->doubt);
+    const struct location *at = &finding->location;
+    return arena_format(arena, "%s %d %u %s %s", finding->rule->id, finding->severity, at->line,
+                        at->line ? at->path : "", finding->fix);
+}
+
+group_list findings_group(struct arena *arena, const struct report *report, bool verbose)
+{
+    struct map by_key = {0};
+    for (size_t i = 0; i < report->findings.count; i++) {
+        const struct finding *finding = &report->findings.items[i];
+        if (finding->beside_point && !verbose)
+            continue;
+        const char *key = group_key(arena, finding, i);
+        struct map_entry *entry = map_enter(arena, &by_key, key, strlen(key));
+        if (!entry->value)
+            entry->value = ARENA_NEW(arena, struct finding_group);
+        struct finding_group *group = entry->value;
+        VECTOR_PUSH(arena, &group->findings, finding);
+    }
+    group_list groups = {0};
+    VECTOR_EACH(entry, &by_key.entries) {
+        struct finding_group group = *(const struct finding_group *)entry->value;
+        group.position = groups.count;
+        VECTOR_SORT(&group.findings, compare_findings);
+        VECTOR_PUSH(arena, &groups, group);
+    }
+    VECTOR_SORT(&groups, compare_groups);
+    return groups;
+}
+
+const char *group_others(struct arena *arena, const struct finding_group *group)
+{
+    const struct finding *first = group->findings.items[0];
+    struct map names = {0};
+    string_list abis = {0};
+    VECTOR_EACH(finding, &group->findings) {
+        const char *abi = (*finding)->subject_abi;
+        map_put(arena, &names, (*finding)->subject_name ? (*finding)->subject_name : "", NULL);
+        if (abi && !string_equal(abi, abi_names[ABI_ANY]) && !string_list_has(&abis, abi))
+            VECTOR_PUSH(arena, &abis, abi);
+    }
+    const size_t others = names.entries.count - 1;
+    if (others == 0 && abis.count < 2 && (first->undecided || group->findings.count == 1))
+        return NULL;
+
+    SCOPED_TEXT(line);
+    const size_t named = others <= NAMED_OTHERS + 1 ? others : NAMED_OTHERS;
+    for (size_t i = 1; i <= named; i++)
+        text_format(&line, "%s%s",
+                    i == 1        ? "also in "
+                    : i == others ? " and "
+                                  : ", ",
+                    names.entries.items[i].key);
+    if (named < others)
+        text_format(&line, " and %zu more", others - named);
+    if (others == 0 && abis.count < 2)
+        text_format(&line, "also in %zu more of that name", group->findings.count - 1);
+    for (size_t i = 0; i < abis.count; i++)
+        text_format(&line, "%s%s", i ? ", " : line.length ? ", on " : "on ", abis.items[i]);
+    return string_printable(arena, text_string(&line));
+}
+
+term_set report_methods(const struct report *report)
+{
+    term_set methods = report->methods ? report->methods : USUAL_METHODS;
+    VECTOR_EACH(library, &report->audit->libraries) {
+        if (!report->methods && facts_number(&(*library)->facts, FACT_GPROF_INSTRUMENTED) > 0)
+            methods |= TERM_BIT(METHOD_GPROF);
+    }
+    return report->verbose ? TERM_BIT(METHOD_COUNT) - 1 : methods;
+}
+
+const char *package_headline(struct arena *arena, const struct audit *audit,
+                             const struct package *package)
+{
+    size_t count = 0;
+    const char *path = package ? package->path : "Files";
+    VECTOR_EACH(library, &audit->libraries) {
+        if ((*library)->member->package == package && ++count == 1 && !package)
+            path = (*library)->path;
+    }
+    if (count == 0)
+        return NULL;
+    if (!package && count == 1)
+        return path;
+    SCOPED_TEXT(line);
+    if (package)
+        text_format(&line, "%s: ", path);
+    text_append_count(&line, count);
+    text_append(&line, !package ? " files" : count == 1 ? " library" : " libraries");
+
+    const struct manifest *manifest = package ? package->manifest : NULL;
+    if (manifest && manifest->min_sdk)
+        text_format(&line, ", minSdk %u", manifest->min_sdk);
+    if (manifest && manifest->debuggable == MANIFEST_TRUE)
+        text_append(&line, ", debuggable");
+    if (manifest && manifest->profileable == MANIFEST_TRUE)
+        text_append(&line, ", profileable");
+    return arena_string(arena, text_string(&line));
+}
+
+const char *library_symbols(const struct library *library)
+{
+    if (library->symbols_path)
+        return relation_names[library->relation];
+    return library->debug_level == DEBUG_NONE ? "-" : "inside";
+}
+
+const char *report_totals(struct arena *arena, const struct report *report)
+{
+    size_t counts[SEVERITY_COUNT] = {0};
+    const group_list groups = findings_group(arena, report, report->verbose);
+    VECTOR_EACH(group, &groups)
+        counts[group->findings.items[0]->severity]++;
+    SCOPED_TEXT(line);
+    for (int severity = SEVERITY_ERROR; severity >= SEVERITY_NOTE; severity--) {
+        if (counts[severity])
+            text_format(&line, "%s%zu %s%s", line.length ? ", " : "", counts[severity],
+                        severity_names[severity], counts[severity] == 1 ? "" : "s");
+    }
+    return line.length ? arena_string(arena, line.data) : "no findings";
+}
+
+const enum abi report_abi_order[ABI_COUNT - 1] = {
+    ABI_ARM64, ABI_ARMEABI_V7A, ABI_ARMEABI, ABI_X86_64, ABI_X86, ABI_RISCV64, ABI_OTHER,
+};
+
+bool report_lists_libraries(const struct report *report)
+{
+    return report->audit && !report->diagnosis && !report->probe;
+}

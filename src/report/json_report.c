@@ -1,0 +1,179 @@
+/* The JSON report. docs/report.schema.json describes it. */
+#include <inttypes.h>
+
+#include "report/formats.h"
+#include "report/grouping.h"
+#include "report/json.h"
+
+#pragma weak json_add_diagnosis
+#pragma weak json_add_probe
+
+static json_t *json_offenders(const struct offence *offence)
+{
+    SCOPED_ARENA(arena);
+    json_t *functions = json_array();
+    VECTOR_EACH(function, &offence->offenders) {
+        const char *name = function->code.name ? listed_function_name(arena, function) : NULL;
+        json_array_append_new(functions,
+                              json_pack("{so so so so}", "name", json_text(name), "address",
+                                        json_sprintf("0x%" PRIx64, function->code.address), "size",
+                                        json_count(function->code.size), "source",
+                                        json_text(function->source)));
+    }
+    return json_pack("{so so}", "count", json_count(offence->count), "functions", functions);
+}
+
+static json_t *json_names(const char *const *names, size_t count, term_set set)
+{
+    json_t *array = json_array();
+    for (size_t i = 0; i < count; i++) {
+        if (set & TERM_BIT(i))
+            json_array_append_new(array, json_string(names[i]));
+    }
+    return array;
+}
+
+static json_t *json_symbols(const struct library *library)
+{
+    if (!library->symbols_path)
+        return json_null();
+    const struct fact_value *stale = &library->facts.values[FACT_SYMBOLS_STALE];
+    return json_pack("{so ss so so so}", "path", json_text(library->symbols_path), "relation",
+                     relation_names[library->relation], "reason",
+                     json_text(facts_text(&library->facts, FACT_SYMBOLS_REASON)), "debug_info",
+                     json_text(facts_text(&library->facts, FACT_DEBUG_BEST)), "stale",
+                     stale->state == FACT_KNOWN ? json_texts(stale->list) : json_array());
+}
+
+static json_t *json_library(const struct library *library)
+{
+    const struct facts *facts = &library->facts;
+    json_t *offenders = json_object();
+    for (enum fault fault = 0; fault < FAULT_COUNT; fault++) {
+        if (library->offences[fault].count)
+            json_object_set_new(offenders, fault_names[fault],
+                                json_offenders(&library->offences[fault]));
+    }
+    json_t *frames =
+        json_pack("{ss so so so}", "state", frame_state_names[library->frame_state], "share",
+                  json_share(library->frame_share), "layouts",
+                  json_names(layout_names, LAYOUT_COUNT, library->layouts), "calling_functions",
+                  json_count((uint64_t)facts_number(facts, FACT_FRAMES_CALLING)));
+
+    json_t *object = json_object();
+    json_object_set_new(object, "path", json_text(library->path));
+    json_object_set_new(object, "name", json_text(library->name));
+    json_object_set_new(object, "kind", json_text(facts_text(facts, FACT_KIND)));
+    json_object_set_new(object, "abi", json_text(abi_names[library->abi]));
+    json_object_set_new(object, "build_id", json_text(library->build_id));
+    json_object_set_new(object, "code_size",
+                        json_count((uint64_t)facts_number(facts, FACT_CODE_SIZE)));
+    json_object_set_new(object, "worth_sampling", json_boolean(library->worth_sampling));
+    json_object_set_new(object, "frame_pointers", frames);
+    json_object_set_new(object, "thumb_share", json_share(library->thumb_share));
+    json_object_set_new(object, "relocation_packing", json_text(library->packing));
+    json_object_set_new(object, "unwind_tables",
+                        json_names(unwind_table_names, UNWIND_TABLE_COUNT, library->unwind_tables));
+    json_object_set_new(object, "unwind_share", json_share(library->unwind_share));
+    json_object_set_new(object, "debug_info", json_text(debug_level_names[library->debug_level]));
+    json_object_set_new(object, "page_alignment",
+                        library->kind == IMAGE_OBJECT ? json_null()
+                                                      : json_count(library->page_alignment));
+    json_object_set_new(object, "symbols", json_symbols(library));
+    json_object_set_new(object, "verdicts", json_verdicts(library->verdicts));
+    json_object_set_new(object, "offenders", offenders);
+    return object;
+}
+
+static json_t *json_manifest_flag(enum manifest_flag flag, bool unstated)
+{
+    if (flag == MANIFEST_UNRESOLVED)
+        return json_null();
+    return json_boolean(flag == MANIFEST_ABSENT ? unstated : flag == MANIFEST_TRUE);
+}
+
+static json_t *json_level(uint32_t level)
+{
+    return level ? json_count(level) : json_null();
+}
+
+static json_t *json_package(const struct package *package)
+{
+    const struct manifest *manifest = package->manifest;
+    json_t *fields = json_null();
+    if (manifest)
+        fields = json_pack("{so so so so so so}", "package", json_text(manifest->package_name),
+                           "min_sdk", json_level(manifest->min_sdk), "target_sdk",
+                           json_level(manifest->target_sdk), "debuggable",
+                           json_manifest_flag(manifest->debuggable, false), "profileable",
+                           json_manifest_flag(manifest->profileable, false), "extract_native_libs",
+                           json_manifest_flag(manifest->extract_native_libs, true));
+    return json_pack("{so ss so}", "path", json_text(package->path), "kind",
+                     package_kind_names[package->kind], "manifest", fields);
+}
+
+static json_t *json_finding(const struct finding *finding)
+{
+    json_t *effects = json_object();
+    for (enum method method = 0; method < METHOD_COUNT; method++) {
+        if (finding->effects[method] != VERDICT_READY)
+            json_object_set_new(effects, method_names[method],
+                                json_string(verdict_names[finding->effects[method]]));
+    }
+    json_t *subject =
+        json_pack("{ss so so so}", "kind", subject_names[finding->rule->subject], "path",
+                  json_text(finding->subject_path), "name", json_text(finding->subject_name), "abi",
+                  json_text(finding->subject_abi));
+    return json_pack("{ss ss so so so so so so sb}", "rule", finding->rule->id, "severity",
+                     severity_names[finding->severity], "message", json_text(finding->message),
+                     "details", json_texts(&finding->details), "fix", json_text(finding->fix),
+                     "location", json_location(finding->location), "subject", subject, "effects",
+                     effects, "undecided", finding->undecided);
+}
+
+static void add_audit(const struct report *report, json_t *document)
+{
+    static const struct inventory nothing;
+    const struct audit *audit =
+        report->audit ? report->audit : &(struct audit){.inventory = &nothing};
+    json_t *packages = json_array();
+    VECTOR_EACH(package, &audit->inventory->packages)
+        json_array_append_new(packages, json_package(*package));
+    json_object_set_new(document, "packages", packages);
+    json_t *libraries = json_array();
+    VECTOR_EACH(library, &audit->libraries)
+        json_array_append_new(libraries, json_library(*library));
+    json_object_set_new(document, "libraries", libraries);
+    if (report->audit)
+        json_add_configs(report, document);
+
+    json_t *notices = json_texts(&audit->notices);
+    json_t *more = json_texts(&report->notices);
+    json_array_extend(notices, more);
+    json_decref(more);
+    json_object_set_new(document, "notices", notices);
+    json_object_set_new(document, "problems", json_texts(&audit->problems));
+}
+
+void report_json(const struct report *report, struct text *out)
+{
+    SCOPED_ARENA(arena);
+    json_t *document = json_document();
+    json_object_set_new(document, "command", json_text(report->command));
+    add_audit(report, document);
+    if (report->diagnosis && json_add_diagnosis)
+        json_add_diagnosis(report, document);
+    if (report->probe && json_add_probe)
+        json_add_probe(report, document);
+
+    json_t *findings = json_array();
+    VECTOR_EACH(finding, &report->findings)
+        json_array_append_new(findings, json_finding(finding));
+    json_object_set_new(document, "findings", findings);
+    json_t *commands = json_array();
+    const advice_list advice = report_advice(arena, report);
+    VECTOR_EACH(item, &advice)
+        json_array_append_new(commands, json_sprintf("%s: %s", item->lead_in, item->command));
+    json_object_set_new(document, "advice", commands);
+    json_finish(document, out);
+}

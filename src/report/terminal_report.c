@@ -1,0 +1,128 @@
+/* The text report: the answer first, then one finding for each cause, then what to run. */
+#include "report/formats.h"
+#include "report/grouping.h"
+
+#pragma weak terminal_configs
+#pragma weak terminal_diagnosis
+#pragma weak terminal_probe
+
+#define INDENT 2
+#define FIX_INDENT 7
+#define WRAP_INDENT 4
+
+static void print_detail(const struct terminal *terminal, const char *detail)
+{
+    terminal_print(terminal, STYLE_PLAIN, "%*s", INDENT, "");
+    terminal_wrap(terminal, WRAP_INDENT, detail);
+    terminal_newline(terminal);
+}
+
+/* Never wrapped, so that it can be pasted. */
+static void print_fix(const struct terminal *terminal, const char *fix)
+{
+    char *rest = *fix ? arena_string(terminal->arena, fix) : NULL;
+    for (bool first = true; rest; first = false) {
+        terminal_print(terminal, STYLE_GOOD, "%*s", FIX_INDENT, first ? "fix: " : "");
+        terminal_print(terminal, STYLE_PLAIN, "%s", strsep(&rest, "\n"));
+        terminal_newline(terminal);
+    }
+}
+
+static bool mentions(const struct finding *finding, const char *words)
+{
+    bool found = strstr(finding->message, words) != NULL;
+    VECTOR_EACH(detail, &finding->details)
+        found = found || strstr(*detail, words);
+    return found;
+}
+
+static void print_finding(const struct terminal *terminal, const struct finding *finding,
+                          const char *others)
+{
+    terminal_paragraph(terminal);
+    terminal_print(terminal, style_of_severity(finding->severity), "%s[%s]",
+                   severity_names[finding->severity], finding->rule->id);
+    terminal_print(terminal, STYLE_PLAIN, ": ");
+    terminal_wrap(terminal, WRAP_INDENT, finding->message);
+    terminal_newline(terminal);
+    const char *line =
+        arena_format(terminal->arena, "%s:%u", finding->location.path, finding->location.line);
+    if (finding->location.line && !mentions(finding, line))
+        print_detail(terminal, arena_format(terminal->arena, "at %s", line));
+    VECTOR_EACH(detail, &finding->details)
+        print_detail(terminal, *detail);
+    if (others)
+        print_detail(terminal, others);
+    print_fix(terminal, finding->fix);
+}
+
+static void print_findings(const struct terminal *terminal, const struct report *report)
+{
+    const group_list groups = findings_group(terminal->arena, report, report->verbose);
+    VECTOR_EACH(group, &groups) {
+        if (!report->verbose) {
+            print_finding(terminal, group->findings.items[0], group_others(terminal->arena, group));
+            continue;
+        }
+        VECTOR_EACH(item, &group->findings) {
+            const struct finding *finding = *item;
+            const bool is_library = finding->rule->subject == SUBJECT_LIBRARY;
+            print_finding(terminal, finding,
+                          is_library ? arena_format(terminal->arena, "in %s", finding->subject_path)
+                                     : NULL);
+        }
+    }
+}
+
+static void print_notices(const struct terminal *terminal, const string_list *notices)
+{
+    if (notices->count)
+        terminal_paragraph(terminal);
+    VECTOR_EACH(notice, notices) {
+        terminal_wrap(terminal, INDENT, *notice);
+        terminal_newline(terminal);
+    }
+}
+
+static void print_ending(const struct terminal *terminal, const struct report *report)
+{
+    const group_list groups = findings_group(terminal->arena, report, report->verbose);
+    print_notices(terminal, &report->notices);
+    terminal_paragraph(terminal);
+    if (groups.count)
+        terminal_print(terminal, STYLE_PLAIN, "%s. To learn more: stackready explain %s",
+                       report_totals(terminal->arena, report),
+                       groups.items[0].findings.items[0]->rule->id);
+    else
+        terminal_print(terminal, STYLE_GOOD, "No findings.");
+    terminal_newline(terminal);
+    const advice_list advice = report_advice(terminal->arena, report);
+    VECTOR_EACH(item, &advice) {
+        terminal_print(terminal, STYLE_PLAIN, "%s: ", item->lead_in);
+        if (strlen(item->lead_in) + strlen(item->command) + 2 > TERMINAL_WIDTH) {
+            terminal_newline(terminal);
+            terminal_print(terminal, STYLE_PLAIN, "%*s", INDENT, "");
+        }
+        terminal_print(terminal, STYLE_BOLD, "%s", item->command);
+        terminal_newline(terminal);
+    }
+}
+
+void report_text(const struct report *report, struct text *out)
+{
+    SCOPED_ARENA(arena);
+    const struct terminal terminal = {arena, out, report->colour};
+    if (report->audit)
+        print_notices(&terminal, &report->audit->notices);
+    if (report->probe && terminal_probe)
+        terminal_probe(&terminal, report);
+    if (report->diagnosis && terminal_diagnosis)
+        terminal_diagnosis(&terminal, report);
+    if (report_lists_libraries(report)) {
+        terminal_libraries(&terminal, report);
+        if (report->audit->configs.count && terminal_configs)
+            terminal_configs(&terminal, report);
+    }
+    print_findings(&terminal, report);
+    print_ending(&terminal, report);
+}
