@@ -33,8 +33,9 @@ all: $(BUILD)/stackready
 # Fragments beside the code that they build. They may add to GENERATED and CORE_OBJECTS.
 include $(sort $(wildcard src/*/*.mk fixtures/*.mk tests/*.mk tests/*/*.mk .ci/*.mk))
 
-$(BUILD)/stackready: $(CLI_OBJECTS) $(BUILD)/libstackready.a
-	$(CC) $(CFLAGS) $(LDFLAGS) -o $@ $^ $(PROJECT_LIBS) $(LDLIBS)
+$(BUILD)/stackready: $(CLI_OBJECTS) $(CORE_OBJECTS) $(BUILD)/generated/objects
+	@echo "  LD $@"
+	@$(CC) $(CFLAGS) $(LDFLAGS) -o $@ $(filter %.o,$^) $(PROJECT_LIBS) $(LDLIBS)
 
 $(BUILD)/libstackready.a: $(CORE_OBJECTS) $(BUILD)/generated/objects
 	@rm -f $@

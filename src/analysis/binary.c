@@ -1,5 +1,7 @@
 #include "stackready/analysis/binary.h"
 
+#pragma weak code_map_build
+
 static bool shares_addresses(const struct symbol_choice *symbols)
 {
     const enum relation relation = symbols->comparison.relation;
@@ -20,7 +22,7 @@ struct binary *binary_open(struct arena *arena, const struct member *member,
         error_prefix(error, "%s", member->path);
         return NULL;
     }
-    if (index && binary->image->kind != IMAGE_OBJECT)
+    if (binary->image->kind != IMAGE_OBJECT)
         binary->symbols = symbol_index_choose(arena, index, member, binary->image);
     if (shares_addresses(&binary->symbols))
         binary->names = binary->symbols.image;

@@ -1,6 +1,8 @@
 /* Facts about -pg instrumentation, as far as one library shows them. */
 #include "analysis/library/survey.h"
 
+#pragma weak code_find_calls
+
 static const char *const hooks[] = {"__gnu_mcount_nc", "mcount", "_mcount", "__mcount",
                                     "__fentry__"};
 /* The second of each pair is glibc's. */

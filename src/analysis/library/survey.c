@@ -1,5 +1,8 @@
 #include "analysis/library/survey.h"
 
+#pragma weak debug_info_read
+#pragma weak debug_info_unit_at
+
 /* The C runtime's own stubs in an otherwise empty library take up to about this much. */
 #define EMPTY_LIBRARY_SIZE 512
 /* Leaves of fewer bytes in all cannot hold a loop that is worth profiling. */
