@@ -56,7 +56,7 @@ enum packing {
 };
 
 struct image {
-    struct bytes bytes;
+    struct bytes bytes; /* of an object: its loadable sections as laid out, not the file */
     enum image_kind kind;
     enum abi abi;
     uint16_t machine; /* EM_* */

@@ -160,10 +160,12 @@ struct image *image_open(struct arena *arena, struct bytes bytes, struct error *
     image->abi = abi_detect(image);
     dynamic_read(arena, image);
     symbols_locate(image);
+    if (image->kind == IMAGE_OBJECT && !object_link(arena, image, error))
+        return NULL;
     if (!list_code_sections(arena, image))
         list_code_segments(arena, image);
     VECTOR_SORT(&image->code, compare_regions);
-    if (image->kind != IMAGE_OBJECT && !check_code(image, error))
+    if (!check_code(image, error))
         return NULL;
     notes_read(arena, image);
     read_debug_link(image);

@@ -1,0 +1,160 @@
+/* Joins units, their split halves and their ranges into what the analysis needs. */
+#include <stdlib.h>
+
+#include "dwarf/ranges.h"
+#include "dwarf/split.h"
+
+struct gathering {
+    struct arena *arena;
+    struct arena *scratch;
+    struct debug_info *info;
+    struct map strings; /* by their address in the sections: units share producers and folders */
+    range_list code;
+    bool has_line_section;
+    struct split_finder *finder;
+    struct range_reader ranges;
+};
+
+static void note_damage(struct gathering *gathering, const struct error *error)
+{
+    if (!gathering->info->damage)
+        gathering->info->damage = arena_string(gathering->arena, error->message);
+}
+
+static const char *keep(struct gathering *gathering, const char *string)
+{
+    struct map_entry *entry =
+        map_enter(gathering->scratch, &gathering->strings, &string, sizeof string);
+    if (!entry->value)
+        entry->value = (void *)dwarf_keep_string(gathering->arena, string);
+    return entry->value;
+}
+
+static struct compile_unit describe_unit(struct gathering *gathering, const struct unit_head *head)
+{
+    struct unit_head full = *head;
+    const bool is_missing = head->split_name && !split_find(gathering->finder, head, &full);
+    const char *name = full.name ? full.name : head->name;
+    const char *producer = full.producer ? full.producer : head->producer;
+    const bool has_types = full.has_types && !is_missing;
+    const bool has_lines = head->has_line_table && gathering->has_line_section;
+    if (!name)
+        name = head->split_name ? head->split_name : "";
+    return (struct compile_unit){
+        .name = keep(gathering, name),
+        .directory = keep(gathering, head->directory),
+        .producer = keep(gathering, producer),
+        .level = !has_lines ? DEBUG_NONE : (has_types ? DEBUG_FULL : DEBUG_LINES),
+        .split_name = keep(gathering, head->split_name),
+        .split_missing = is_missing,
+    };
+}
+
+/* The end of the stretch of code that holds `address`, or 0. */
+static uint64_t end_of_code(const range_list *code, uint64_t address)
+{
+    size_t low = 0;
+    for (size_t high = code->count; low < high;) {
+        const size_t middle = low + (high - low) / 2;
+        if (code->items[middle].end <= address)
+            low = middle + 1;
+        else
+            high = middle;
+    }
+    return low < code->count && code->items[low].start <= address ? code->items[low].end : 0;
+}
+
+static void add_unit(struct gathering *gathering, const struct unit_head *head, range_list *ranges)
+{
+    struct arena *arena = gathering->arena;
+    struct debug_info *info = gathering->info;
+    const struct compile_unit unit = describe_unit(gathering, head);
+    struct error error;
+    ranges->count = 0;
+    if (!ranges_read(&gathering->ranges, head, ranges, &error))
+        note_damage(gathering, &error);
+    VECTOR_EACH(range, ranges) {
+        const uint64_t code_end = end_of_code(&gathering->code, range->start);
+        const struct range inside = {range->start, LESSER(range->end, code_end)};
+        if (inside.start >= inside.end)
+            continue;
+        VECTOR_PUSH(arena, &info->ranges, (struct unit_range){inside, (uint32_t)info->units.count});
+        if (unit.level >= DEBUG_LINES)
+            VECTOR_PUSH(arena, &info->with_lines, inside);
+        if (unit.level == DEBUG_FULL)
+            VECTOR_PUSH(arena, &info->with_types, inside);
+    }
+    VECTOR_PUSH(arena, &info->units, unit);
+}
+
+static int compare_unit_ranges(const void *first, const void *second)
+{
+    const struct unit_range *a = first;
+    const struct unit_range *b = second;
+    if (a->range.start != b->range.start)
+        return COMPARE(a->range.start, b->range.start);
+    return a->unit != b->unit ? COMPARE(a->unit, b->unit) : COMPARE(a->range.end, b->range.end);
+}
+
+/* Code that the linker folded is claimed by several units; the first keeps it. */
+static void remove_overlaps(struct debug_info *info)
+{
+    VECTOR_SORT(&info->ranges, compare_unit_ranges);
+    size_t kept = 0;
+    uint64_t end = 0;
+    VECTOR_EACH(each, &info->ranges) {
+        if (each->range.end <= end)
+            continue;
+        each->range.start = GREATER(each->range.start, end);
+        end = each->range.end;
+        info->ranges.items[kept++] = *each;
+    }
+    info->ranges.count = kept;
+}
+
+struct debug_info *debug_info_read(struct arena *arena, const struct image *image, const char *path)
+{
+    struct debug_info *info = ARENA_NEW(arena, struct debug_info);
+    if (!dwarf_section(image, "info", false))
+        return info;
+    SCOPED_ARENA(scratch);
+    struct gathering gathering = {arena, scratch, info};
+    struct dwarf_parts parts;
+    unit_head_list heads = {0};
+    struct error error;
+    if (!dwarf_parts_load(scratch, image, false, &parts, &error) ||
+        !units_read(scratch, &parts, &heads, &error))
+        note_damage(&gathering, &error);
+
+    VECTOR_EACH(region, &image->code)
+        VECTOR_PUSH(scratch, &gathering.code,
+                    (struct range){region->address, region->address + region->size});
+    range_list_merge(&gathering.code);
+    gathering.has_line_section = dwarf_section(image, "line", false) != NULL;
+    gathering.finder = split_finder_new(scratch, path);
+    gathering.ranges = (struct range_reader){scratch, image, parts.content[PART_ADDR]};
+    range_list ranges = {0};
+    VECTOR_EACH(head, &heads)
+        if (head->holds_code)
+            add_unit(&gathering, head, &ranges);
+    remove_overlaps(info);
+    range_list_merge(&info->with_lines);
+    range_list_merge(&info->with_types);
+    return info;
+}
+
+static int compare_with_address(const void *key, const void *item)
+{
+    const uint64_t address = *(const uint64_t *)key;
+    const struct range range = ((const struct unit_range *)item)->range;
+    return address < range.start ? -1 : address >= range.end;
+}
+
+const struct compile_unit *debug_info_unit_at(const struct debug_info *info, uint64_t address)
+{
+    if (info->ranges.count == 0)
+        return NULL;
+    const struct unit_range *found = bsearch(&address, info->ranges.items, info->ranges.count,
+                                             sizeof *found, compare_with_address);
+    return found ? &info->units.items[found->unit] : NULL;
+}

@@ -1,0 +1,257 @@
+/* The calls to libdwarf, in both its old interface and that of version 0.3 and later. */
+#include <dwarf.h>
+#include <inttypes.h>
+#include <libdwarf.h>
+#include <pthread.h>
+
+#include "dwarf/units.h"
+
+#ifdef DW_LIBDWARF_VERSION_MAJOR
+typedef Dwarf_Obj_Access_Interface_a access_interface;
+typedef Dwarf_Obj_Access_Methods_a access_methods;
+typedef Dwarf_Obj_Access_Section_a access_section;
+typedef Dwarf_Small byte_order;
+#define LITTLE_END DW_END_little
+#define ACCESS(prefix, member) prefix##member
+#define FINISH(debug, error) ((void)(error), dwarf_object_finish(debug))
+#else
+typedef Dwarf_Obj_Access_Interface access_interface;
+typedef Dwarf_Obj_Access_Methods access_methods;
+typedef Dwarf_Obj_Access_Section access_section;
+typedef Dwarf_Endianness byte_order;
+#define LITTLE_END DW_OBJECT_LSB
+#define ACCESS(prefix, member) member
+#define FINISH(debug, error) dwarf_object_finish(debug, error)
+#endif
+
+#if defined(DW_LIBDWARF_VERSION_MAJOR) &&                                                          \
+    (DW_LIBDWARF_VERSION_MAJOR || DW_LIBDWARF_VERSION_MINOR > 8)
+typedef Dwarf_Unsigned section_number;
+#else
+typedef Dwarf_Half section_number;
+#endif
+
+/* libdwarf sees an ELF-like file: an empty section 0, then one section for each part. */
+static int describe_section(void *object, section_number number, access_section *section,
+                            int *error)
+{
+    const struct dwarf_parts *parts = object;
+    *error = 0;
+    *section = (access_section){.ACCESS(as_, name) = ""};
+    if (number > 0 && number <= PART_COUNT && parts->content[number - 1].size) {
+        section->ACCESS(as_, name) = dwarf_part_name(number - 1, parts->is_split);
+        section->ACCESS(as_, type) = SHT_PROGBITS;
+        section->ACCESS(as_, size) = parts->content[number - 1].size;
+    }
+    return DW_DLV_OK;
+}
+
+static int load_section(void *object, section_number number, Dwarf_Small **data, int *error)
+{
+    const struct dwarf_parts *parts = object;
+    *error = 0;
+    if (number == 0 || number > PART_COUNT)
+        return DW_DLV_NO_ENTRY;
+    /* It writes to a section only to relocate it, and is given no way to. */
+    *data = (Dwarf_Small *)parts->content[number - 1].data;
+    return DW_DLV_OK;
+}
+
+static byte_order get_byte_order(void *object)
+{
+    (void)object;
+    return LITTLE_END;
+}
+
+static Dwarf_Small get_word_size(void *object)
+{
+    return ((const struct dwarf_parts *)object)->is_64_bit ? 8 : 4;
+}
+
+static Dwarf_Unsigned get_section_count(void *object)
+{
+    (void)object;
+    return PART_COUNT + 1;
+}
+
+#ifdef DW_LIBDWARF_VERSION_MAJOR
+static Dwarf_Unsigned get_file_size(void *object)
+{
+    (void)object;
+    return PTRDIFF_MAX;
+}
+#endif
+
+static const access_methods methods = {
+    .ACCESS(om_, get_section_info) = describe_section,
+    .ACCESS(om_, get_byte_order) = get_byte_order,
+    .ACCESS(om_, get_length_size) = get_word_size,
+    .ACCESS(om_, get_pointer_size) = get_word_size,
+    .ACCESS(om_, get_section_count) = get_section_count,
+    .ACCESS(om_, load_section) = load_section,
+#ifdef DW_LIBDWARF_VERSION_MAJOR
+    .om_get_filesize = get_file_size,
+#endif
+};
+
+/* Errors are left for dwarf_object_finish to free. */
+struct session {
+    const struct dwarf_parts *parts;
+    Dwarf_Debug debug;
+    Dwarf_Error error;
+};
+
+static bool is_string_in(struct bytes part, const char *string)
+{
+    const size_t offset = (uintptr_t)string - (uintptr_t)part.data;
+    return offset < part.size && memchr(string, '\0', part.size - offset);
+}
+
+/* NULL for a string in a supplementary file, for which libdwarf makes up a placeholder. */
+static const char *read_string(struct session *session, Dwarf_Attribute attribute)
+{
+    char *string = NULL;
+    if (dwarf_formstring(attribute, &string, &session->error) != DW_DLV_OK)
+        return NULL;
+    for (enum dwarf_part part = 0; part < PART_COUNT; part++)
+        if (is_string_in(session->parts->content[part], string))
+            return string;
+    return NULL;
+}
+
+static bool is_address_form(Dwarf_Half form)
+{
+    return form == DW_FORM_addr || form == DW_FORM_addrx || form == DW_FORM_GNU_addr_index ||
+           (form >= DW_FORM_addrx1 && form <= DW_FORM_addrx4);
+}
+
+static struct stated read_number(struct session *session, Dwarf_Attribute attribute,
+                                 Dwarf_Half form)
+{
+    Dwarf_Unsigned value = 0;
+    int result = DW_DLV_NO_ENTRY;
+    if (is_address_form(form))
+        result = dwarf_formaddr(attribute, &value, &session->error);
+    else if (form == DW_FORM_sec_offset)
+        result = dwarf_global_formref(attribute, &value, &session->error);
+    else
+        result = dwarf_formudata(attribute, &value, &session->error);
+    return (struct stated){result == DW_DLV_OK, value};
+}
+
+static void read_attribute(struct session *session, Dwarf_Attribute attribute,
+                           struct unit_head *unit, bool *high_pc_is_size)
+{
+    Dwarf_Half name = 0;
+    Dwarf_Half form = 0;
+    if (dwarf_whatattr(attribute, &name, &session->error) != DW_DLV_OK ||
+        dwarf_whatform(attribute, &form, &session->error) != DW_DLV_OK)
+        return;
+    switch (name) {
+    case DW_AT_name:
+        unit->name = read_string(session, attribute);
+        break;
+    case DW_AT_comp_dir:
+        unit->directory = read_string(session, attribute);
+        break;
+    case DW_AT_producer:
+        unit->producer = read_string(session, attribute);
+        break;
+    case DW_AT_dwo_name:
+    case DW_AT_GNU_dwo_name:
+        unit->split_name = read_string(session, attribute);
+        break;
+    case DW_AT_GNU_dwo_id:
+        unit->split_id = read_number(session, attribute, form);
+        break;
+    case DW_AT_stmt_list:
+        unit->has_line_table = true;
+        break;
+    case DW_AT_low_pc:
+        unit->low_pc = read_number(session, attribute, form);
+        break;
+    case DW_AT_high_pc:
+        unit->high_pc = read_number(session, attribute, form);
+        *high_pc_is_size = !is_address_form(form);
+        break;
+    case DW_AT_ranges:
+        unit->ranges = read_number(session, attribute, form);
+        unit->ranges_is_index = form == DW_FORM_rnglistx;
+        break;
+    case DW_AT_addr_base:
+    case DW_AT_GNU_addr_base:
+        unit->address_base = read_number(session, attribute, form).value;
+        break;
+    case DW_AT_rnglists_base:
+        unit->ranges_base = read_number(session, attribute, form).value;
+        break;
+    }
+}
+
+static bool read_root(struct session *session, Dwarf_Die root, struct unit_head *unit)
+{
+    Dwarf_Attribute *attributes = NULL;
+    Dwarf_Signed count = 0;
+    const int result = dwarf_attrlist(root, &attributes, &count, &session->error);
+    if (result != DW_DLV_OK)
+        return result == DW_DLV_NO_ENTRY;
+    bool high_pc_is_size = false;
+    for (Dwarf_Signed index = 0; index < count; index++) {
+        read_attribute(session, attributes[index], unit, &high_pc_is_size);
+        dwarf_dealloc(session->debug, attributes[index], DW_DLA_ATTR);
+    }
+    dwarf_dealloc(session->debug, attributes, DW_DLA_LIST);
+    if (high_pc_is_size)
+        unit->high_pc.value += unit->low_pc.value;
+    return true;
+}
+
+static bool read_next_unit(struct session *session, struct unit_head *unit)
+{
+    Dwarf_Unsigned next_offset = 0;
+    Dwarf_Half type = 0;
+    Dwarf_Die root = NULL;
+    if (dwarf_next_cu_header_d(session->debug, true, NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL,
+                               &next_offset, &type, &session->error) != DW_DLV_OK)
+        return false;
+    if (!unit->holds_code)
+        return true;
+    if (dwarf_siblingof_b(session->debug, NULL, true, &root, &session->error) != DW_DLV_OK)
+        return false;
+    const bool is_read = read_root(session, root, unit);
+    dwarf_dealloc(session->debug, root, DW_DLA_DIE);
+    return is_read;
+}
+
+/* Returns how many units it read. */
+static size_t read_units(const struct dwarf_parts *parts, const unit_head_list *units)
+{
+    access_interface interface = {(void *)parts, &methods};
+    struct session session = {.parts = parts};
+    if (dwarf_object_init_b(&interface, NULL, NULL,
+                            parts->is_split ? DW_GROUPNUMBER_DWO : DW_GROUPNUMBER_BASE,
+                            &session.debug, &session.error) != DW_DLV_OK) {
+        if (session.error)
+            dwarf_dealloc_error(NULL, session.error);
+        return 0;
+    }
+    size_t count = 0;
+    while (count < units->count && read_next_unit(&session, &units->items[count]))
+        count++;
+    (void)FINISH(session.debug, &session.error);
+    return count;
+}
+
+bool roots_read(const struct dwarf_parts *parts, unit_head_list *units, struct error *error)
+{
+    /* libdwarf has state of its own that separate sessions share. */
+    static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
+    (void)pthread_mutex_lock(&lock);
+    const size_t count = read_units(parts, units);
+    (void)pthread_mutex_unlock(&lock);
+    if (count == units->count)
+        return true;
+    units->count = count;
+    return error_set(error, "the unit at offset 0x%" PRIx64 " of .debug_info is damaged",
+                     units->items[count].offset);
+}
