@@ -31,3 +31,9 @@ struct binary *binary_open(struct arena *arena, const struct member *member,
     binary->code = code_map_build(arena, binary->image, binary->names, binary->tables);
     return binary;
 }
+
+bool image_has_read_only_first_segment(const struct image *image)
+{
+    const struct segment *first = image_segment(image, PT_LOAD);
+    return first && !(first->flags & PF_X) && image->code.count;
+}

@@ -17,3 +17,6 @@ struct binary {
 /* Loads and analyses a member. `index` may be NULL. The error names the member. */
 struct binary *binary_open(struct arena *arena, const struct member *member,
                            const struct symbol_index *index, struct error *error);
+
+/* Whether a read-only segment precedes the code, which Android's unwinder misread before 11. */
+bool image_has_read_only_first_segment(const struct image *image);

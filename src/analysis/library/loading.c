@@ -119,7 +119,5 @@ void measure_loading(const struct survey *survey)
     facts_set_count(facts, FACT_BUILD_ID_SIZE, image->build_id.size);
     library->page_alignment = image->page_alignment;
     facts_set_count(facts, FACT_PAGE_ALIGNMENT, image->page_alignment);
-    const struct segment *first = image_segment(image, PT_LOAD);
-    facts_set_flag(facts, FACT_READ_ONLY_FIRST,
-                   first && !(first->flags & PF_X) && image->code.count);
+    facts_set_flag(facts, FACT_READ_ONLY_FIRST, image_has_read_only_first_segment(image));
 }
