@@ -1,0 +1,211 @@
+#include <errno.h>
+#include <stdlib.h>
+#include <unistd.h>
+
+#include "cli/cli.h"
+#include "stackready/device.h"
+
+#define TIMEOUT_VARIABLE "STACKREADY_DEVICE_TIMEOUT"
+#define LEAST_SECONDS 0.01
+
+enum {
+    DEFAULT_TIMEOUT_SECONDS = 30,
+    SECONDS_LIMIT = 3600,
+    RATE_LIMIT = 10000,
+};
+
+static const int ending_signals[] = {SIGINT, SIGTERM, SIGHUP};
+
+/* A signal handler can reach nothing else. */
+static volatile sig_atomic_t caught_signal;
+
+static void on_signal(int signal_number)
+{
+    caught_signal = signal_number;
+}
+
+/* The first signal lets the probe tidy up. A second ends it at once, and the device tidies itself.
+ */
+static void set_signal_handlers(void (*handler)(int))
+{
+    const struct sigaction action = {.sa_handler = handler, .sa_flags = SA_RESETHAND | SA_RESTART};
+    for (size_t i = 0; i < COUNT_OF(ending_signals); i++) {
+        struct sigaction before;
+        if (sigaction(ending_signals[i], NULL, &before) == 0 && before.sa_handler != SIG_IGN)
+            sigaction(ending_signals[i], &action, NULL);
+    }
+}
+
+/* Each of these gives what is wrong with the command line, or NULL. */
+
+static const char *read_count(struct arena *arena, const char *name, const char *text,
+                              uint32_t limit, uint32_t *count)
+{
+    uint64_t value = 0;
+    if (!text)
+        return NULL;
+    if (!string_to_count(text, limit, &value) || value == 0)
+        return arena_format(arena, "%s takes a number from 1 to %u, not '%s'", name, limit, text);
+    *count = (uint32_t)value;
+    return NULL;
+}
+
+static const char *read_numbers(const struct invocation *invocation, struct probe_options *options)
+{
+    struct arena *arena = invocation->arena;
+    const char *duration = cli_value(invocation, OPTION_DURATION);
+    if (duration) {
+        char *end = NULL;
+        options->seconds = strtod(duration, &end);
+        if (*end || !(options->seconds >= LEAST_SECONDS && options->seconds <= SECONDS_LIMIT))
+            return arena_format(arena, "--duration takes seconds from %g to %d, not '%s'",
+                                LEAST_SECONDS, SECONDS_LIMIT, duration);
+    }
+    const char *fault =
+        read_count(arena, "--pid", cli_value(invocation, OPTION_PID), INT32_MAX, &options->pid);
+    if (!fault)
+        fault = read_count(arena, "--rate", cli_value(invocation, OPTION_RATE), RATE_LIMIT,
+                           &options->rate);
+    if (!fault)
+        fault = read_count(arena, TIMEOUT_VARIABLE, getenv(TIMEOUT_VARIABLE), SECONDS_LIMIT,
+                           &options->timeout_seconds);
+    return fault;
+}
+
+static const char *choose_target(struct probe_options *options)
+{
+    const bool chosen[] = {
+        [PROBE_FLAGS] = options->compiler,
+        [PROBE_APP] = options->package,
+        [PROBE_PROCESS] = options->pid,
+        [PROBE_COMMAND] = options->command.count,
+    };
+    for (enum probe_target target = PROBE_FLAGS; target < COUNT_OF(chosen); target++) {
+        if (chosen[target] && options->target != PROBE_DEVICE)
+            return "choose one of --cc, --app, --pid and -- COMMAND";
+        if (chosen[target])
+            options->target = target;
+    }
+    return NULL;
+}
+
+static bool is_package_name(const char *name)
+{
+    const char *allowed = "ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz0123456789._";
+    return *name && name[strspn(name, allowed)] == '\0';
+}
+
+static const char *check_combination(const struct invocation *invocation,
+                                     const struct probe_options *options)
+{
+    const bool has_inputs = invocation->operands.count;
+    if (invocation->methods >= TERM_BIT(PROBE_METHOD_COUNT))
+        return "probe measures fp, fp-user and dwarf; check judges the other methods";
+    if (options->local && cli_value(invocation, OPTION_SERIAL))
+        return "choose one of --local and --serial";
+    if (options->package && options->local)
+        return "--app needs an Android device; with --local, use --pid";
+    if (options->package && !is_package_name(options->package))
+        return "--app takes a package name, such as com.example.game";
+    if (options->module && !(options->compiler && has_inputs))
+        return "--module needs a compiler and a build file: "
+               "--cc clang --module NAME compile_commands.json";
+    if (has_inputs && options->target <= PROBE_FLAGS && !options->module)
+        return "an INPUT is compared with a process: add --app, --pid or -- COMMAND";
+    return NULL;
+}
+
+static const char *read_options(const struct invocation *invocation, struct probe_options *options)
+{
+    const char *serial = cli_value(invocation, OPTION_SERIAL);
+    serial = serial ? serial : getenv("ANDROID_SERIAL");
+    *options = (struct probe_options){
+        .local = cli_value(invocation, OPTION_LOCAL),
+        .serial = serial && *serial ? serial : NULL,
+        .timeout_seconds = DEFAULT_TIMEOUT_SECONDS,
+        .compiler = cli_value(invocation, OPTION_CC),
+        .module = cli_value(invocation, OPTION_MODULE),
+        .package = cli_value(invocation, OPTION_APP),
+        .command = invocation->trailing,
+        .record_path = cli_value(invocation, OPTION_RECORD),
+        .min_whole = invocation->min_whole,
+        .interrupted = &caught_signal,
+    };
+    const char *fault = read_numbers(invocation, options);
+    fault = fault ? fault : choose_target(options);
+    return fault ? fault : check_combination(invocation, options);
+}
+
+/* A mistyped path should not cost a whole run. */
+static bool check_paths(const struct invocation *invocation, const char *record_path)
+{
+    VECTOR_EACH(path, &invocation->operands) {
+        if (access(*path, R_OK) != 0) {
+            cli_say("%s: %s", *path, strerror(errno));
+            return false;
+        }
+    }
+    if (record_path && access(path_directory(invocation->arena, record_path), X_OK) != 0) {
+        cli_say("cannot write %s: %s", record_path, strerror(errno));
+        return false;
+    }
+    return true;
+}
+
+static enum exit_status run(const struct invocation *invocation)
+{
+    struct probe_options options;
+    const char *fault = read_options(invocation, &options);
+    if (fault)
+        return cli_usage_error(invocation, "%s", fault);
+    struct audit_options audit;
+    if (!check_paths(invocation, options.record_path) ||
+        !cli_audit_options(invocation, &invocation->operands, &audit))
+        return EXIT_TROUBLE;
+    options.audit = &audit;
+
+    struct error error;
+    (void)signal(SIGCHLD, SIG_DFL); /* were it ignored, no child's status could be read */
+    set_signal_handlers(on_signal);
+    const struct probe_result *result = probe_run(invocation->arena, &options, &error);
+    set_signal_handlers(SIG_DFL);
+    if (caught_signal)
+        (void)raise(caught_signal);
+    if (!result)
+        return cli_fail("%s", error.message);
+    VECTOR_EACH(notice, &result->notices)
+        cli_say("%s", *notice);
+    struct report report = {
+        .audit = result->audit,
+        .diagnosis = result->diagnosis,
+        .probe = result,
+        .findings = result->findings,
+    };
+    return cli_report(invocation, &report);
+}
+
+const struct command command_probe = {
+    .name = "probe",
+    .rank = 20,
+    .operands = "[INPUT...] [-- COMMAND...]",
+    .summary = "take real samples on a device, and grade the stacks",
+    .description =
+        "Push a small sampler to the device through adb, or run it here with --local, and\n"
+        "say which methods gave whole stacks. It needs no NDK and no root, changes no\n"
+        "setting, and leaves nothing behind.\n"
+        "\n"
+        "With nothing to sample, it runs built-in workloads whose call chains are known.\n"
+        "--cc builds such a workload with your compiler and flags. --app, --pid and\n"
+        "-- COMMAND sample a real process; an INPUT, such as its APK, is then compared\n"
+        "with what the device ran.\n",
+    .examples = "  stackready probe\n"
+                "  stackready probe --local --for fp --cc 'gcc -O2 -fno-omit-frame-pointer'\n"
+                "  stackready probe --cc clang --module game compile_commands.json\n"
+                "  stackready probe --app com.example.game app.apk --record perf.data\n",
+    .most_operands = SIZE_MAX,
+    .takes_program = true,
+    .options = TAKES_AUDIT | TAKES(SERIAL) | TAKES(LOCAL) | TAKES(CC) | TAKES(MODULE) | TAKES(APP) |
+               TAKES(PID) | TAKES(DURATION) | TAKES(RATE) | TAKES(RECORD) | TAKES(MIN_WHOLE),
+    .formats = ALL_FORMATS,
+    .run = run,
+};

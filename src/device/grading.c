@@ -1,0 +1,154 @@
+#include "device/grading.h"
+
+struct grading *grading_new(const struct session *session, const struct capture *capture,
+                            uint32_t stack_copy_size)
+{
+    struct grading *grading = ARENA_NEW(session->arena, struct grading);
+    grading->file.period_us = session_period_us(session);
+    grading->file.stack_copy_size = stack_copy_size;
+    VECTOR_PUSH(session->arena, &grading->file.captures, capture);
+    grading->options = (struct diagnose_options){
+        .path = path_join(session->arena, session->link.host_directory, "perf.data"),
+        .min_whole = session->options->min_whole,
+        .override_method = true,
+    };
+    return grading;
+}
+
+bool grading_write(const struct grading *grading, struct error *error)
+{
+    return perf_file_write(&grading->file, STACKS_BOTH, grading->options.path, error);
+}
+
+/* `text` with the file's path here, which is gone after the run, replaced by the one to show. */
+static const char *show_path(struct arena *arena, const struct grading *grading, const char *text)
+{
+    VECTOR_EACH(file, &grading->files) {
+        const char *rest = string_after(text, file->host_path);
+        if (rest)
+            return arena_format(arena, "%s%s", file->shown_path, rest);
+    }
+    return text;
+}
+
+static void adopt_library(struct arena *arena, struct grading *grading, struct library *library)
+{
+    const struct device_file *file = &grading->files.items[library->member->input];
+    if (library->build_id && !library->member->entry)
+        map_put(arena, &grading->file.build_ids, file->device_path,
+                arena_string(arena, library->build_id));
+    library->path = show_path(arena, grading, library->path);
+    facts_set_text(&library->facts, FACT_PATH, library->path);
+}
+
+bool grading_prepare(const struct session *session, struct grading *grading,
+                     const string_list *build_files, struct error *error)
+{
+    struct arena *arena = session->arena;
+    struct audit_options *options = ARENA_NEW(arena, struct audit_options);
+    *options = *session->options->audit;
+    options->abis = 0;
+    options->inputs = (string_list){0};
+    VECTOR_EACH(file, &grading->files)
+        VECTOR_PUSH(arena, &options->inputs, file->host_path);
+    VECTOR_EACH(path, build_files)
+        VECTOR_PUSH(arena, &options->inputs, *path);
+
+    struct audit *audit = grading->audit = audit_run(arena, options);
+    VECTOR_EACH(library, &audit->libraries)
+        adopt_library(arena, grading, *library);
+    VECTOR_EACH(member, &audit->inventory->members)
+        member->path = show_path(arena, grading, member->path);
+    VECTOR_EACH(finding, &audit->findings) {
+        if (finding->subject_path)
+            finding->subject_path = show_path(arena, grading, finding->subject_path);
+    }
+    VECTOR_EACH(problem, &audit->problems)
+        *problem = show_path(arena, grading, *problem);
+    grading->options.audit = audit;
+    return session_goes_on(session, error) && grading_write(grading, error);
+}
+
+bool grading_diagnose(const struct session *session, struct grading *grading, enum method method,
+                      struct error *error)
+{
+    grading->options.method = method;
+    grading->by_method[method] = diagnose(session->arena, &grading->options, error);
+    return grading->by_method[method] && session_goes_on(session, error);
+}
+
+enum method grading_decisive_method(const struct session *session,
+                                    const struct measurement by_method[PROBE_METHOD_COUNT])
+{
+    const term_set wanted = session->options->audit->methods;
+    if (!wanted) {
+        const bool fp_wins = by_method[METHOD_FP].whole_share > by_method[METHOD_DWARF].whole_share;
+        return fp_wins ? METHOD_FP : METHOD_DWARF;
+    }
+    enum method worst = METHOD_COUNT;
+    for (enum method method = 0; method < PROBE_METHOD_COUNT; method++) {
+        if ((wanted & TERM_BIT(method)) &&
+            (worst == METHOD_COUNT || by_method[method].whole_share < by_method[worst].whole_share))
+            worst = method;
+    }
+    return worst;
+}
+
+bool grading_record(const struct session *session, const struct perf_file *file, enum method method,
+                    struct error *error)
+{
+    const char *path = session->options->record_path;
+    return !path ||
+           perf_file_write(file, method == METHOD_FP ? STACKS_CHAIN : STACKS_COPY, path, error);
+}
+
+static void note_stricter_verdict(const struct session *session, const struct audit *audit,
+                                  const struct library *library, enum method method, double share)
+{
+    VECTOR_EACH(finding, &audit->findings) {
+        if (finding->effects[method] != VERDICT_NOT_READY ||
+            !string_equal(finding->subject_path, library->path))
+            continue;
+        struct facts facts = {0};
+        facts_set_text(&facts, FACT_NAME, library->name);
+        facts_set_text(&facts, FACT_PATH, library->path);
+        facts_set_text(&facts, FACT_PROBE_METHOD, method_names[method]);
+        facts_set_number(&facts, FACT_PROBE_WHOLE, 100 * share);
+        facts_set_text(&facts, FACT_PROBE_STRICTER, verdict_names[VERDICT_NOT_READY]);
+        facts_set_text(&facts, FACT_PROBE_STRICTER_RULE, finding->rule->id);
+        facts_set_text(&facts, FACT_PROBE_STRICTER_REASON, finding->message);
+        session_judge(session, &facts);
+        return;
+    }
+}
+
+void grading_add_outcome(const struct session *session, const struct audit *audit,
+                         const struct library *library, struct library_outcome outcome)
+{
+    outcome.name = library->name;
+    for (enum method method = 0; method < PROBE_METHOD_COUNT; method++) {
+        const double share = outcome.by_method[method].whole_share;
+        outcome.predicted[method] = library->verdicts[method];
+        if (outcome.predicted[method] == VERDICT_NOT_READY && !outcome.other_build &&
+            share >= session->options->min_whole)
+            note_stricter_verdict(session, audit, library, method, share);
+    }
+    VECTOR_PUSH(session->arena, &session->result->libraries, outcome);
+}
+
+void grading_conclude(const struct session *session, const struct diagnosis *diagnosis,
+                      const struct audit *prediction)
+{
+    struct probe_result *result = session->result;
+    result->diagnosis = diagnosis;
+    VECTOR_EACH(finding, &diagnosis->findings)
+        VECTOR_PUSH(session->arena, &result->findings, *finding);
+    VECTOR_EACH(problem, &diagnosis->problems)
+        VECTOR_PUSH(session->arena, &result->notices, *problem);
+    if (prediction) {
+        /* The measurement alone decides whether the probe passes. */
+        struct audit *copy = arena_copy(session->arena, prediction, sizeof *prediction);
+        copy->findings = (finding_list){0};
+        result->audit = copy;
+    }
+}

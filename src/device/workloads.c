@@ -1,0 +1,210 @@
+/* The two targets whose call chains are known: the built-in workloads, and the user's flags. */
+#include "device/known_chain.h"
+
+enum workload_kind {
+    WORKLOAD_USUAL,   /* a current toolchain builds code like it, so it can make a method pass */
+    WORKLOAD_UNUSUAL, /* it is only shown */
+    WORKLOAD_SIGNAL,  /* the same, and its chain passes through a signal handler */
+};
+
+/* src/sampler/sampler.mk builds each as MACHINE-NAME.so. */
+static const struct built_in {
+    const char *machine;
+    const char *name;
+    enum layout layout;
+    enum workload_kind kind;
+    enum layout second_layout;
+} built_ins[] = {
+    {"arm64", "frames", LAYOUT_X29},
+    {"arm64", "no-frames", LAYOUT_NONE},
+    {"arm64", "signal", LAYOUT_X29, WORKLOAD_SIGNAL},
+    {"arm", "clang-arm", LAYOUT_ARM_R11},
+    {"arm", "clang-thumb", LAYOUT_THUMB_R7},
+    {"arm", "gcc-arm", LAYOUT_GCC_ARM},
+    {"arm", "gcc-apcs", LAYOUT_APCS, WORKLOAD_UNUSUAL},
+    {"arm", "mixed", LAYOUT_ARM_R11, WORKLOAD_UNUSUAL, LAYOUT_THUMB_R7},
+    {"arm", "no-frames-arm", LAYOUT_NONE},
+    {"arm", "no-frames-thumb", LAYOUT_NONE},
+    {"arm", "signal", LAYOUT_ARM_R11, WORKLOAD_SIGNAL},
+    {"x86_64", "frames", LAYOUT_RBP},
+    {"x86_64", "no-frames", LAYOUT_NONE},
+    {"x86_64", "signal", LAYOUT_RBP, WORKLOAD_SIGNAL},
+    {"x86", "frames", LAYOUT_EBP},
+    {"x86", "no-frames", LAYOUT_NONE},
+    {"x86", "signal", LAYOUT_EBP, WORKLOAD_SIGNAL},
+    {"riscv64", "frames", LAYOUT_S0},
+    {"riscv64", "no-frames", LAYOUT_NONE},
+};
+
+static const char *library_name(struct arena *arena, const struct built_in *built_in)
+{
+    return arena_format(arena, "%s-%s.so", built_in->machine, built_in->name);
+}
+
+static const char *layout_name(struct arena *arena, const struct built_in *built_in)
+{
+    const char *first = built_in->layout ? layout_names[built_in->layout] : NULL;
+    return built_in->second_layout
+               ? arena_format(arena, "%s+%s", first, layout_names[built_in->second_layout])
+               : first;
+}
+
+static bool push_built_ins(struct session *session, const struct machine *machine,
+                           struct error *error)
+{
+    string_list paths = {0};
+    for (size_t i = 0; i < COUNT_OF(built_ins); i++) {
+        if (!string_equal(built_ins[i].machine, machine->name))
+            continue;
+        const char *name = library_name(session->arena, &built_ins[i]);
+        const char *path = link_stage(&session->link, name, payload_find(name), error);
+        if (!path)
+            return false;
+        VECTOR_PUSH(session->arena, &paths, path);
+    }
+    return link_push(&session->link, &paths, error);
+}
+
+/* `failure` is the flag to set if the decisive method falls short. */
+static struct facts verdict_facts(const struct session *session, enum abi abi, enum method method,
+                                  double share, enum fact failure)
+{
+    struct facts facts = {0};
+    facts_set_text(&facts, FACT_ABI, abi_names[abi]);
+    facts_set_flag(&facts, FACT_ARM32, abi_is_arm32(abi));
+    facts_set_text(&facts, FACT_PROBE_METHOD, method_names[method]);
+    facts_set_number(&facts, FACT_PROBE_WHOLE, 100 * share);
+    facts_set_flag(&facts, failure, share < session->options->min_whole);
+    return facts;
+}
+
+/* What the built-in workloads of one machine gave. */
+struct machine_result {
+    struct measurement best[PROBE_METHOD_COUNT];
+    struct perf_file file;
+};
+
+static bool walk_built_in(struct session *session, const struct machine *machine,
+                          const struct built_in *built_in, struct machine_result *all,
+                          struct error *error)
+{
+    struct arena *arena = session->arena;
+    const struct workload workload = {machine, library_name(arena, built_in), built_in->layout,
+                                      built_in->kind == WORKLOAD_SIGNAL};
+    struct chain_result chain;
+    if (!workload_measure(session, &workload, &chain, error))
+        return false;
+    const struct perf_file *file = &chain.grading->file;
+    if (session->result->walks.count == 0 &&
+        !workload_overhead(session, &workload, file->captures.items[0], &session->result->overhead,
+                           error))
+        return false;
+
+    struct walk walk = {built_in->name, machine->abi, layout_name(arena, built_in)};
+    for (enum method method = 0; method < PROBE_METHOD_COUNT; method++) {
+        walk.by_method[method] = chain.by_method[method];
+        if (built_in->kind == WORKLOAD_USUAL &&
+            walk.by_method[method].whole_share > all->best[method].whole_share)
+            all->best[method] = walk.by_method[method];
+    }
+    VECTOR_PUSH(arena, &session->result->walks, walk);
+    if (all->file.captures.count == 0)
+        all->file = *file;
+    else
+        VECTOR_PUSH(arena, &all->file.captures, file->captures.items[0]);
+    return true;
+}
+
+static bool walk_machine(struct session *session, const struct machine *machine,
+                         struct error *error)
+{
+    const bool is_first = session->result->walks.count == 0;
+    struct machine_result all = {.best[METHOD_FP].whole_share = -1};
+    if (!push_built_ins(session, machine, error))
+        return false;
+    for (size_t i = 0; i < COUNT_OF(built_ins); i++) {
+        if (string_equal(built_ins[i].machine, machine->name) &&
+            !walk_built_in(session, machine, &built_ins[i], &all, error))
+            return false;
+    }
+    const enum method method = grading_decisive_method(session, all.best);
+    if (is_first || session->options->audit->abis) {
+        const struct facts facts = verdict_facts(
+            session, machine->abi, method, all.best[method].whole_share, FACT_PROBE_DEVICE_FAILS);
+        session_judge(session, &facts);
+    }
+    return !is_first || grading_record(session, &all.file, method, error);
+}
+
+static bool is_among(const struct machine *machine, term_set abis)
+{
+    return (abis & TERM_BIT(machine->abi)) ||
+           (abi_is_arm32(machine->abi) && (abis & TERM_BIT(ABI_ARMEABI)));
+}
+
+bool probe_built_in(struct session *session, struct error *error)
+{
+    const term_set wanted = session->options->audit->abis;
+    VECTOR_EACH(machine, &session->machines) {
+        if ((!wanted || is_among(*machine, wanted)) && !walk_machine(session, *machine, error))
+            return false;
+    }
+    return session->result->walks.count ||
+           error_set(error, "this device runs none of the ABIs of --abi; its own is %s",
+                     abi_names[session->machines.items[0]->abi]);
+}
+
+static const struct machine *machine_for(const struct session *session, const char *library,
+                                         struct error *error)
+{
+    enum abi abi = ABI_ANY;
+    if (!workload_inspect(session->arena, library, &abi, error))
+        return NULL;
+    VECTOR_EACH(machine, &session->machines) {
+        if (is_among(*machine, TERM_BIT(abi)))
+            return *machine;
+    }
+    error_set(error, "the compiler builds for %s, which this %s device does not run",
+              abi_names[abi], abi_names[session->machines.items[0]->abi]);
+    return NULL;
+}
+
+/* The known chain is better evidence than the grader's inference, so it has the last word. */
+static void overrule(struct diagnosis *diagnosis, struct measurement measured)
+{
+    const uint64_t whole = (uint64_t)(measured.whole_share * (double)measured.samples + 0.5);
+    diagnosis->whole_share = measured.whole_share;
+    diagnosis->tally = (struct tally){
+        measured.samples, {[GRADE_WHOLE] = whole, [GRADE_BROKEN] = measured.samples - whole}};
+    if (measured.whole_share >= diagnosis->min_whole) {
+        diagnosis->findings.count = 0;
+        diagnosis->causes.count = 0;
+    }
+}
+
+bool probe_flags(struct session *session, struct error *error)
+{
+    const char *library = compile_workload(session, error);
+    const struct machine *machine = library ? machine_for(session, library, error) : NULL;
+    struct chain_result chain;
+    if (!machine || !link_push(&session->link, WORDS(library), error) ||
+        !workload_measure(session, &(struct workload){machine, path_base(library)}, &chain, error))
+        return false;
+
+    const enum method method = grading_decisive_method(session, chain.by_method);
+    struct facts facts = verdict_facts(session, machine->abi, method,
+                                       chain.by_method[method].whole_share, FACT_PROBE_CHAIN_FAILS);
+    facts_set_text(&facts, FACT_PROBE_TRUE_CHAIN, chain.true_chain);
+    facts_set_text(&facts, FACT_PROBE_WRONG_CHAIN, chain.wrong_chain[method]);
+    session_judge(session, &facts);
+
+    const struct grading *grading = chain.grading;
+    overrule(grading->by_method[method], chain.by_method[method]);
+    grading_conclude(session, grading->by_method[method], grading->audit);
+    struct library_outcome outcome = {0};
+    memcpy(outcome.by_method, chain.by_method, sizeof outcome.by_method);
+    memcpy(session->result->by_method, chain.by_method, sizeof chain.by_method);
+    VECTOR_EACH(audited, &grading->audit->libraries)
+        grading_add_outcome(session, grading->audit, *audited, outcome);
+    return grading_record(session, &grading->file, method, error);
+}
