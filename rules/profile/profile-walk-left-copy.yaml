@@ -12,4 +12,4 @@ explain: |
   To grade a walker inside the process, stackready follows the frame records in each sample's copy
   of the stack. The real walker has no such limit, so a chain that is sound as far as the copy goes
   counts neither as whole nor as broken.
-fix: sample code whose stacks are shallower, or grade the kernel's walk with --for fp
+fix: record with --call-graph dwarf,65528, or grade a recording made with --call-graph fp

@@ -25,18 +25,29 @@ static void unwind_copy(struct session *session, const struct sample *sample, en
         walk_records(&session->grader, sample, method, &session->walk);
 }
 
+/* Whether the recorder's own chain was taken by that method. */
+static bool has_chain_of(const struct sample *sample, enum method method)
+{
+    if (method == METHOD_DWARF)
+        return sample->unwound || (sample->pasted && sample->call_graph != CALL_GRAPH_FP);
+    if (method != METHOD_FP)
+        return false;
+    return sample->call_graph != CALL_GRAPH_DWARF || (sample->depth > 1 && !sample->unwound && !sample->pasted);
+}
+
 static void take_stack(struct session *session, const struct sample *sample, enum method method)
 {
-    const bool is_asked = session->grader.options->override_method;
-    const bool is_left_to_us =
-        method == METHOD_FP_USER || (method == METHOD_DWARF && (is_asked || !sample->unwound));
-    if (is_left_to_us && sample_has_stack_copy(sample)) {
+    const bool has_chain = method == METHOD_COUNT || has_chain_of(sample, method);
+    if (!has_chain && sample_has_stack_copy(sample)) {
         unwind_copy(session, sample, method);
         return;
     }
     walk_recorded(&session->grader, sample, method, &session->walk);
-    /* The kernel's chain must not pass for the method that was asked for. */
-    if (is_left_to_us && is_asked) {
+    /* The chain of one method must not pass for that of another. */
+    if (!has_chain && !sample->registers && session->grader.options->override_method) {
+        session->walk.depth = 1;
+        session->walk.traits.end = END_NOT_RECORDED;
+    } else if (!has_chain && sample->registers) {
         session->walk.depth = 1;
         session->walk.traits.end = END_OUT_OF_STACK;
     }

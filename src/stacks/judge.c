@@ -352,6 +352,8 @@ struct loss judge_stack(struct grader *grader, const struct walk *walk)
 {
     if (walk->traits.end == END_NO_CALL_GRAPH)
         return (struct loss){CAUSE_NO_CALL_GRAPH, 0, NULL};
+    if (walk->traits.end == END_NOT_RECORDED)
+        return (struct loss){CAUSE_OTHER_METHOD, 0, NULL};
     if (!site_is_in_code(walk->sites[0]))
         return (struct loss){CAUSE_UNMAPPED_CODE, 0, NULL};
     struct loss lesser = {CAUSE_NONE, 0, NULL};

@@ -16,6 +16,7 @@ enum walk_end {
     END_DEPTH_LIMIT,
     END_NO_BINARY,
     END_NO_CALL_GRAPH,
+    END_NOT_RECORDED, /* the sample lacks what the method that was asked for needs */
 };
 
 /* All that grading needs besides the frames. It is part of a hash key, so it has no padding. */

@@ -1,0 +1,94 @@
+#include <stdio.h>
+#include <unistd.h>
+
+#include "cli/cli.h"
+#include "stackready/stacks.h"
+
+/* A recording smaller than this is read before anyone would wonder. */
+enum {
+    MEGABYTE = 1 << 20,
+    PROGRESS_FROM = 16 * MEGABYTE
+};
+
+static const term_set stack_methods = USUAL_METHODS | TERM_BIT(METHOD_FP_USER);
+
+static void show_progress(void *context, uint64_t bytes_read, uint64_t total)
+{
+    uint64_t *shown = context;
+    const uint64_t figure = total ? bytes_read / (total / 100 + 1) : bytes_read / MEGABYTE;
+    if (GREATER(total, bytes_read) < PROGRESS_FROM || figure == *shown)
+        return;
+    *shown = figure;
+    (void)fprintf(stderr, "\rGrading stacks: %llu%s", (unsigned long long)figure,
+                  total ? "%" : " MB");
+}
+
+static enum exit_status report_on(const struct invocation *invocation, const struct audit *audit,
+                                  const struct diagnosis *diagnosis)
+{
+    VECTOR_EACH(warning, &diagnosis->recording->warnings)
+        cli_say("warning: %s", *warning);
+    /* What the audit predicts is beside the point once there is a recording. */
+    struct audit inputs = *audit;
+    inputs.findings = (finding_list){0};
+    VECTOR_EACH(problem, &diagnosis->problems)
+        if (!string_list_has(&inputs.problems, *problem))
+            VECTOR_PUSH(invocation->arena, &inputs.problems, *problem);
+    struct report report = {
+        .audit = &inputs, .diagnosis = diagnosis, .findings = diagnosis->findings};
+    return cli_report(invocation, &report);
+}
+
+static enum exit_status run(const struct invocation *invocation)
+{
+    const string_list *operands = &invocation->operands;
+    const string_list inputs = {operands->items + 1, operands->count - 1, operands->count - 1};
+    struct audit_options audit_options;
+    if (!cli_audit_options(invocation, &inputs, &audit_options))
+        return EXIT_TROUBLE;
+    const term_set asked = invocation->methods & stack_methods;
+    if (asked & (asked - 1))
+        return cli_usage_error(invocation, "--for can name one of fp, fp-user and dwarf to grade");
+    uint64_t shown = UINT64_MAX;
+    const struct diagnose_options options = {
+        .path = operands->items[0],
+        .audit = audit_run(invocation->arena, &audit_options),
+        .min_whole = invocation->min_whole,
+        .override_method = asked != 0,
+        .method = asked ? (enum method)__builtin_ctz(asked) : METHOD_COUNT,
+        .context = &shown,
+        .progress = isatty(STDERR_FILENO) ? show_progress : NULL,
+    };
+    struct error error;
+    const struct diagnosis *diagnosis = diagnose(invocation->arena, &options, &error);
+    if (shown != UINT64_MAX)
+        (void)fputs("\r\033[K", stderr);
+    return diagnosis ? report_on(invocation, options.audit, diagnosis)
+                     : cli_fail("%s", error.message);
+}
+
+const struct command command_diagnose = {
+    .name = "diagnose",
+    .rank = 20,
+    .operands = "PROFILE [INPUT...]",
+    .summary = "say why a recorded profile has bad stacks",
+    .description =
+        "Grade every stack of a recording, and rank what broke them by the samples that\n"
+        "each cause costs. PROFILE is a perf.data from simpleperf or perf, the text of\n"
+        "`perf script` or `simpleperf report-sample`, folded stacks, a tombstone, a logcat\n"
+        "or a gmon.out; \"-\" is standard input.\n"
+        "\n"
+        "Each INPUT is what `check` takes. Give the APK or the libraries that ran, so that\n"
+        "skipped frames show, and the build files to be led to the line at fault.\n"
+        "\n"
+        "--for grades that method in place of the recorded one, on samples that carry\n"
+        "registers and a copy of the stack.\n",
+    .examples = "  stackready diagnose perf.data app.apk --symbols app/build\n"
+                "  stackready diagnose perf.data libgame.so jni/Android.mk\n"
+                "  perf script | stackready diagnose - ./server --min-whole 0.95\n",
+    .least_operands = 1,
+    .most_operands = SIZE_MAX,
+    .options = TAKES_AUDIT | TAKES(MIN_WHOLE),
+    .formats = ALL_FORMATS,
+    .run = run,
+};

@@ -1,0 +1,93 @@
+"""Recordings of a real C++ program by Linux perf."""
+
+import re
+import shutil
+from pathlib import Path
+
+import pytest
+from support import toolchain
+from support.stacks import diagnose
+from support.tool import BUILD, FIXTURES, run, stackready, write
+from support.toolchain import KEEP_FRAMES, LLVM, OMIT_FRAMES
+
+SOURCE = FIXTURES / "stacks" / "scene.cpp"
+PRINTER = BUILD / "tests" / "stacks" / "print_stacks"
+
+
+def build(compiler, *flags):
+    command = [compiler, "-O2", "-pthread", "-Wl,--build-id", *flags, SOURCE]
+    return Path(shutil.copy(toolchain.cached("scene", command, SOURCE), "."))
+
+
+def record(program, call_graph):
+    options = ["-e", "cpu-clock:u", "-F", "2500", "--call-graph", call_graph, "-N", "-q"]
+    run("perf", "record", *options, "-o", "perf.data", program.resolve(), 8000)
+    return Path("perf.data")
+
+
+def assert_whole(report):
+    profile = report["profile"]
+    assert profile["samples"] > 200
+    assert profile["whole_share"] >= 0.97, profile["causes"]
+    assert report.status == 0
+
+
+@pytest.mark.parametrize("compiler", ["g++", f"clang++{LLVM}"])
+def test_frame_pointers_throughout_raise_no_alarm(compiler):
+    program = build(compiler, *KEEP_FRAMES)
+    recording = record(program, "fp")
+    assert_whole(diagnose(recording, program))
+
+    # As on another machine, where the C and C++ libraries of the recording are not at hand.
+    elsewhere = write("elsewhere.data", recording.read_bytes().replace(b"/usr/lib/", b"/apex/xx/"))
+    report = diagnose(elsewhere, program)
+    assert_whole(report)
+    assert "local" not in {library["pairing"] for library in report["profile"]["libraries"]}
+
+    script = write("script.txt", run("perf", "script", "-i", recording))
+    assert_whole(diagnose(script, program))
+
+    run("strip", program)
+    report = diagnose(recording, program)
+    assert_whole(report)
+    assert "profile-symbols-missing" in report.rules
+
+
+def test_omitted_frame_pointers_are_blamed():
+    program = build("g++", *OMIT_FRAMES)
+    report = diagnose(record(program, "fp"), program)
+    cause = report["profile"]["causes"][0]
+    assert report["profile"]["whole_share"] < 0.05
+    assert (cause["rule"], cause["library"]) == ("profile-no-frame-record", "scene")
+    assert cause["share"] > 0.9
+    assert report.status == 1
+
+
+def perf_stacks(recording):
+    """By thread and time. perf ends a stack with a frame at -1, and moves each caller back."""
+    script = run("perf", "script", "-i", recording, "-F", "tid,time,ip", "--ns", "--no-inline")
+    stacks = {}
+    for sample in script.strip().split("\n\n"):
+        thread, time, *frames = sample.split()
+        offsets = [int(frame, 16) for frame in frames if frame != "f" * 16]
+        stacks[thread, int(re.sub(r"\D", "", time))] = offsets[:1] + [at + 1 for at in offsets[1:]]
+    return stacks
+
+
+@pytest.mark.parametrize("flags", [OMIT_FRAMES, KEEP_FRAMES], ids=["omitted", "kept"])
+def test_unwinder_agrees_with_perf(flags):
+    program = build("g++", *flags)
+    recording = record(program, "dwarf")
+    expected = perf_stacks(recording)
+    agreed = 0
+    for line in run(PRINTER, "dwarf", recording, program).splitlines():
+        thread, time, *frames = line.split()
+        agreed += expected[thread, int(time)] == [int(frame, 16) for frame in frames]
+    assert len(expected) > 200
+    assert agreed >= 0.99 * len(expected)
+
+    report = diagnose(recording, program)
+    assert_whole(report)
+    walked = report["profile"]["alternatives"]["fp"]["whole_share"]
+    assert walked >= 0.97 if flags == KEEP_FRAMES else walked < 0.05
+    assert "Recorded with --call-graph fp, " in stackready("diagnose", recording, program).out
