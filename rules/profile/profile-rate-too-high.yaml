@@ -3,7 +3,8 @@ title: Sampling was so frequent that it distorts the profile
 severity: warning
 subject: profile
 any:
-  - profile.throttles: {gt: 0}
+  - {profile.throttles: {ge: 10}, profile.throttled_percent: {ge: 1}}
+  - {profile.throttles: {gt: 0}, profile.rate: {gt: 4000}}
   - {profile.method: dwarf, profile.rate: {gt: 4000}}
   - profile.rate: {gt: 20000}
 measure: profile.rate
@@ -15,6 +16,8 @@ explain: |
   Each sample interrupts the program, and a stack copy takes much longer than a frame-pointer walk.
   When sampling takes too much of the time, the kernel pauses it, and the profile has gaps.
 fix:
+  - when: {profile.rate: {le: 1000}}
+    default: record at half the rate, or with -e cpu-clock
   - when: {profile.recorder: simpleperf}
     default: record with -f 1000
   - default: record with -F 1000

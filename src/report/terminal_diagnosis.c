@@ -34,7 +34,7 @@ static void print_answer(const struct terminal *terminal, const struct diagnosis
     }
     const char *count = terminal_count(terminal, tally->graded);
     if (tally->samples[GRADE_UNJUDGED] == tally->graded) {
-        terminal_print(terminal, STYLE_WARNING, "none of its %s stacks can be judged", count);
+        terminal_print(terminal, STYLE_WARNING, "its stacks cannot be judged (%s in all)", count);
         return;
     }
     terminal_print(terminal, passes ? STYLE_GOOD : STYLE_BAD, "%s of %s %s whole",
@@ -59,7 +59,7 @@ static void print_recording(const struct terminal *terminal, const struct diagno
         terminal_print(terminal, STYLE_DIM, ", %s (%s)", method_phrases[diagnosis->method],
                        method_names[diagnosis->method]);
     if (recording->samples > diagnosis->tally.graded)
-        terminal_print(terminal, STYLE_DIM, ", %s more samples without a user-space stack",
+        terminal_print(terminal, STYLE_DIM, "; samples without a user-space stack: %s",
                        terminal_count(terminal, recording->samples - diagnosis->tally.graded));
     terminal_newline(terminal);
 }

@@ -32,7 +32,8 @@ static bool has_chain_of(const struct sample *sample, enum method method)
         return sample->unwound || (sample->pasted && sample->call_graph != CALL_GRAPH_FP);
     if (method != METHOD_FP)
         return false;
-    return sample->call_graph != CALL_GRAPH_DWARF || (sample->depth > 1 && !sample->unwound && !sample->pasted);
+    return sample->call_graph != CALL_GRAPH_DWARF ||
+           (sample->depth > 1 && !sample->unwound && !sample->pasted);
 }
 
 static void take_stack(struct session *session, const struct sample *sample, enum method method)

@@ -121,6 +121,20 @@ static void set_build_facts(struct facts *facts, enum cause_kind kind,
     }
 }
 
+/* Without its parameters, which the JSON report still has. */
+static const char *brief_name(struct arena *arena, const char *function)
+{
+    const char *end = strrchr(function, ')');
+    if (!end || (end[1] && end[1] != ' ') || strchr(end, '>'))
+        return function;
+    for (size_t depth = 0; end > function; end--) {
+        depth += *end == ')';
+        if (*end == '(' && --depth == 0)
+            return arena_substring(arena, function, (size_t)(end - function));
+    }
+    return function;
+}
+
 static const char *describe_others(const struct judging *judging, const struct cause *cause)
 {
     if (cause->culprits.count < 2)
@@ -132,7 +146,7 @@ static const char *describe_others(const struct judging *judging, const struct c
         text_append(&text, index ? ", " : "");
         text_append_percent(&text,
                             (double)culprit->samples / (double)judging->diagnosis->tally.graded);
-        text_format(&text, " %s", culprit->function);
+        text_format(&text, " %s", brief_name(judging->arena, culprit->function));
     }
     if (cause->culprits.count > listed) {
         text_append(&text, ", and ");
@@ -147,7 +161,7 @@ static const char *describe_where(struct arena *arena, const struct ranked_cause
     const char *library = ranked->module ? ranked->module->name : NULL;
     if (!ranked->worst)
         return library ? library : "an unknown function";
-    const char *function = ranked->worst->frame.function;
+    const char *function = brief_name(arena, ranked->worst->frame.function);
     const char *more = ranked->cause.culprits.count > 1 ? " and others" : "";
     return library ? arena_format(arena, "%s%s in %s", function, more, library)
                    : arena_format(arena, "%s%s", function, more);
@@ -162,7 +176,8 @@ static void set_cause_facts(const struct judging *judging, const struct ranked_c
     facts_set_share(facts, FACT_CAUSE_PERCENT, ranked->cause.samples,
                     judging->diagnosis->tally.graded);
     facts_set_text(facts, FACT_CAUSE_WHERE, describe_where(judging->arena, ranked));
-    facts_set_text(facts, FACT_CAUSE_FUNCTION, worst ? worst->frame.function : NULL);
+    facts_set_text(facts, FACT_CAUSE_FUNCTION,
+                   worst ? brief_name(judging->arena, worst->frame.function) : NULL);
     facts_set_text(facts, FACT_CAUSE_OTHERS, describe_others(judging, &ranked->cause));
     if (worst && worst->function) {
         facts_set_flag(facts, FACT_CAUSE_HAS_TABLE, place_has_loaded_entry(worst));
@@ -223,6 +238,17 @@ static void set_symbol_fault(struct facts *facts, const struct module *module)
     facts_set_text(facts, FACT_SAMPLED_SYMBOLS_PATH, fault ? path : NULL);
 }
 
+/* Without the binary, only a recorder that names functions itself shows that names are lacking. */
+static bool shows_names(const struct judging *judging, const struct module *module)
+{
+    const struct recording *recording = judging->diagnosis->recording;
+    if (module->binary)
+        return true;
+    if (recording->format == RECORDING_SIMPLEPERF)
+        return module->file->has_code_address;
+    return recording->format != RECORDING_PERF;
+}
+
 static void judge_libraries(struct judging *judging)
 {
     const uint64_t graded = judging->diagnosis->tally.graded;
@@ -234,7 +260,8 @@ static void judge_libraries(struct judging *judging)
         set_module_facts(&facts, module);
         set_symbol_fault(&facts, module);
         facts_set_share(&facts, FACT_SAMPLED_PERCENT, module->samples, graded);
-        facts_set_share(&facts, FACT_SAMPLED_UNNAMED, module->unnamed_samples, graded);
+        if (shows_names(judging, module))
+            facts_set_share(&facts, FACT_SAMPLED_UNNAMED, module->unnamed_samples, graded);
         judge(judging, &facts, module);
     }
 }
@@ -267,8 +294,11 @@ static void judge_recording(struct judging *judging)
         rate = event->is_tracepoint ? rate : GREATER(rate, event->frequency);
     if (rate)
         facts_set_count(&facts, FACT_PROFILE_RATE, rate);
-    if (recording->throttles)
+    if (recording->throttles) {
         facts_set_count(&facts, FACT_PROFILE_THROTTLES, recording->throttles);
+        facts_set_share(&facts, FACT_PROFILE_THROTTLED,
+                        LESSER(recording->throttles, recording->samples), recording->samples);
+    }
     facts_set_text(&facts, FACT_PROFILE_CPUS, recording->cpu_list);
     facts_set_text(&facts, FACT_PROFILE_COMMAND, recording->command_line);
     facts_set_flag(&facts, FACT_PROFILE_UNCHECKED,

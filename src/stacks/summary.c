@@ -94,8 +94,14 @@ static const struct cause *count_cause(struct summary *summary, const struct los
 {
     struct arena *arena = summary->grader->arena;
     const struct module *module = loss->culprit ? loss->culprit->module : NULL;
-    const uintptr_t key[] = {loss->kind, (uintptr_t)module};
-    struct map_entry *entry = map_enter(arena, &summary->causes, key, sizeof key);
+    /* Each process has a code cache of its own, and one library may be mapped by several paths. */
+    const void *binary = module ? module->binary : NULL;
+    struct text *key = &summary->key;
+    text_truncate(key, 0);
+    text_append_bytes(key, &loss->kind, sizeof loss->kind);
+    text_append_bytes(key, &binary, sizeof binary);
+    text_append(key, module ? module->name : "");
+    struct map_entry *entry = map_enter(arena, &summary->causes, key->data, key->length);
     if (!entry->value) {
         const struct ranked_cause first = {
             .cause = {.grade = cause_specs[loss->kind].grade,

@@ -12,7 +12,8 @@ static void print_stack(void *context, const struct sample *sample, const uint64
     for (size_t index = 0; index < depth; index++) {
         const struct mapping *mapping = address_space_find(sample->space, addresses[index]);
         /* As perf script does, give a mapped address as an offset in its file. */
-        printf(" %" PRIx64, addresses[index] + (mapping ? mapping->file_offset - mapping->start : 0));
+        printf(" %" PRIx64,
+               addresses[index] + (mapping ? mapping->file_offset - mapping->start : 0));
     }
     printf("\n");
 }

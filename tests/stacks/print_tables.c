@@ -18,7 +18,7 @@ int main(int count, char **arguments)
     }
     const struct unwind_tables *tables = unwind_tables_read(arena, image, NULL);
     for (enum unwind_table table = 0; table < UNWIND_TABLE_COUNT; table++) {
-        VECTOR_EACH (entry, &tables->entries[table]) {
+        VECTOR_EACH(entry, &tables->entries[table]) {
             struct cfi_summary summary;
             const bool runs = unwind_summarise(tables, table, entry, &summary);
             const bool usable = entry->usable && (runs || table == UNWIND_ARM_EXIDX);
