@@ -16,6 +16,13 @@ static const struct build_reader *const readers[] = {
     NULL,
 };
 
+enum recognition recognition_from(bool by_name, bool by_content)
+{
+    if (by_content)
+        return by_name ? RECOGNISED_BY_BOTH : RECOGNISED_BY_CONTENT;
+    return by_name ? RECOGNISED_BY_NAME : RECOGNISED_NOT;
+}
+
 static const struct build_reader *surest_reader(const char *path, const char *head)
 {
     const struct build_reader *surest = NULL;

@@ -22,6 +22,8 @@ enum recognition {
     RECOGNISED_BY_BOTH,
 };
 
+enum recognition recognition_from(bool by_name, bool by_content);
+
 /* A file named reader_NAME.c defines `const struct build_reader reader_NAME`. */
 struct build_reader {
     const char *name;
@@ -30,6 +32,18 @@ struct build_reader {
     bool (*read)(const struct build_job *job);
 };
 
+enum quoting {
+    QUOTING_POSIX,
+    QUOTING_WINDOWS,
+};
+
+/* What follows the blanks and continued line ends at the start of `line`. */
+const char *shell_skip_blanks(const char *line);
+/*
+ * Unquotes the word at `*in` into `*out`, with a NUL, and moves both past it. The word never grows.
+ * False for an open quote.
+ */
+bool shell_copy_word(const char **in, char **out, enum quoting quoting);
 /* Splits `line` as a POSIX shell would, without expanding anything. False for an open quote. */
 bool shell_split(struct arena *arena, const char *line, string_list *words);
 

@@ -56,23 +56,62 @@ static bool copy_posix_word(const char **in, char **out)
     }
 }
 
+/* As the C runtime of Windows splits: a backslash is special only before a double quote. */
+static bool copy_windows_word(const char **in, char **out)
+{
+    bool quoted = false;
+    const char *at = *in;
+    while (*at && (quoted || !strchr(blanks, *at))) {
+        const size_t backslashes = strspn(at, "\\");
+        if (at[backslashes] != '"') {
+            const size_t length = GREATER(backslashes, 1);
+            *out = mempcpy(*out, at, length);
+            at += length;
+            continue;
+        }
+        *out = mempcpy(*out, at, backslashes / 2);
+        at += backslashes + 1;
+        if (backslashes % 2)
+            *(*out)++ = '"';
+        else if (quoted && *at == '"')
+            *(*out)++ = *at++;
+        else
+            quoted = !quoted;
+    }
+    *in = at;
+    return !quoted;
+}
+
+const char *shell_skip_blanks(const char *line)
+{
+    for (;;) {
+        if (*line == ' ' || *line == '\t' || *line == '\n' || *line == '\r')
+            line++;
+        else if (line[0] == '\\' && line[1] == '\n')
+            line += 2;
+        else
+            return line;
+    }
+}
+
+bool shell_copy_word(const char **in, char **out, enum quoting quoting)
+{
+    if (!(quoting == QUOTING_WINDOWS ? copy_windows_word(in, out) : copy_posix_word(in, out)))
+        return false;
+    *(*out)++ = '\0';
+    return true;
+}
+
 bool shell_split(struct arena *arena, const char *line, string_list *words)
 {
     char *out = arena_buffer(arena, strlen(line) + 1);
-    for (;;) {
-        line += strspn(line, blanks);
-        if (line[0] == '\\' && line[1] == '\n') {
-            line += 2;
-            continue;
-        }
-        if (!*line)
-            return true;
+    for (line = shell_skip_blanks(line); *line; line = shell_skip_blanks(line)) {
         const char *word = out;
-        if (!copy_posix_word(&line, &out))
+        if (!shell_copy_word(&line, &out, QUOTING_POSIX))
             return false;
-        *out++ = '\0';
         VECTOR_PUSH(arena, words, word);
     }
+    return true;
 }
 
 void flags_add_line(struct arena *arena, flag_list *flags, const char *line,

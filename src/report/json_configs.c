@@ -47,10 +47,8 @@ static void add_model(json_t *entry, const struct build_module *module)
 static json_t *json_config(const struct config *config, bool verbose)
 {
     static const char *const kinds[] = {
-        [MODULE_SHARED] = "shared",
-        [MODULE_STATIC] = "static",
-        [MODULE_EXECUTABLE] = "executable",
-        [MODULE_WHOLE_BUILD] = "whole_build",
+        [MODULE_SHARED] = "shared",         [MODULE_STATIC] = "static",
+        [MODULE_EXECUTABLE] = "executable", [MODULE_WHOLE_BUILD] = "whole_build",
         [MODULE_OBJECTS] = "objects",
     };
     const struct build_module *module = config->module;

@@ -20,7 +20,7 @@ static const struct build_flag *last_with_text(const flag_list *flags, const cha
 static const struct build_flag *find_in_source(const struct build_module *source, const char *text)
 {
     const struct build_flag *found = NULL;
-    VECTOR_EACH (unit, &source->units) {
+    VECTOR_EACH(unit, &source->units) {
         const struct build_flag *flag = last_with_text(&unit->flags, text);
         if (flag && (!found || found->source == FLAG_DEFAULT))
             found = flag;
@@ -92,7 +92,8 @@ static struct blame blame_flag(const struct blamer *blamer, const struct build_f
 
 static struct blame blame_module(const struct blamer *blamer, const char *what)
 {
-    const struct build_module *module = blamer->source ? blamer->source : blamer->evaluation->module;
+    const struct build_module *module =
+        blamer->source ? blamer->source : blamer->evaluation->module;
     const struct location origin =
         module->origin.path ? module->origin : (struct location){module->path, 0};
     return (struct blame){arena_format(blamer->arena, "%s: %s", place(blamer, origin), what),

@@ -20,7 +20,8 @@ static const struct {
 
 static bool is_fault(const struct outcome *outcome, enum topic topic)
 {
-    return outcome->answer == ANSWER_NO || (outcome->answer == ANSWER_PARTLY && topic != TOPIC_DEBUG);
+    return outcome->answer == ANSWER_NO ||
+           (outcome->answer == ANSWER_PARTLY && topic != TOPIC_DEBUG);
 }
 
 static bool could_build(const struct build_module *module, const void *context)
@@ -39,8 +40,8 @@ static bool could_build(const struct build_module *module, const void *context)
 
 static bool ships_with_toolchain(const char *name)
 {
-    static const char *const prefixes[] = {"libc++_", "libclang_rt.", "libgnustl_", "libstlport_",
-                                           "libomp.", "libVkLayer_"};
+    static const char *const prefixes[] = {"libc++_",     "libclang_rt.", "libgnustl_",
+                                           "libstlport_", "libomp.",      "libVkLayer_"};
     for (size_t i = 0; i < COUNT_OF(prefixes); i++) {
         if (string_starts_with(name, prefixes[i]))
             return true;
@@ -63,7 +64,7 @@ static const struct build_module *module_of(const struct survey *survey,
 static const struct surveyed *worst_part(const surveyed_list *parts, enum topic topic)
 {
     const struct surveyed *worst = NULL;
-    VECTOR_EACH (part, parts) {
+    VECTOR_EACH(part, parts) {
         const struct outcome *outcome = &(*part)->evaluation.outcomes[topic];
         if (is_fault(outcome, topic) &&
             (!worst || outcome->sources > worst->evaluation.outcomes[topic].sources))
@@ -74,7 +75,7 @@ static const struct surveyed *worst_part(const surveyed_list *parts, enum topic 
 
 static bool all_parts_have(const surveyed_list *parts, enum topic topic)
 {
-    VECTOR_EACH (part, parts) {
+    VECTOR_EACH(part, parts) {
         if ((*part)->evaluation.outcomes[topic].answer != ANSWER_YES)
             return false;
     }
@@ -124,7 +125,7 @@ static void tell_modules(const surveyed_list *parts, const struct library *libra
         root->package_min_sdk = package->manifest->min_sdk;
     if (library->frame_state == FRAMES_UNKNOWN)
         return;
-    VECTOR_EACH (part, parts)
+    VECTOR_EACH(part, parts)
         (*part)->audited = true;
     if (library->frame_state == FRAMES_ALL && frames->answer == ANSWER_NO &&
         frames->sources == root->evaluation.sources &&
@@ -160,16 +161,17 @@ static const char *word_record(struct arena *arena, const struct outcome *outcom
     return arena_string(arena, text_string(&line));
 }
 
-/* Only a recorded flag counts: the toolchain's own runtime would otherwise be blamed on defaults. */
+/* Only a recorded flag counts: the toolchain's own runtime would otherwise be blamed on defaults.
+ */
 static void check_recorded_flags(struct arena *arena, struct library *library)
 {
     struct build_module module = {.path = library->path, .abi = library->abi};
     string_list *texts = ARENA_NEW(arena, string_list);
-    VECTOR_EACH (command, &library->commands) {
+    VECTOR_EACH(command, &library->commands) {
         struct build_unit unit = {.first_source = command->source,
                                   .source_count = command->unit_count};
-        if (!build_unit_from_producer(arena, command->producer,
-                                      (struct location){library->path, 0}, &unit))
+        if (!build_unit_from_producer(arena, command->producer, (struct location){library->path, 0},
+                                      &unit))
             continue;
         VECTOR_PUSH(arena, &module.units, unit);
         flag_texts_add(arena, texts, &unit.flags);
@@ -192,7 +194,7 @@ static enum build_system prevailing_syntax(struct survey *survey, const struct a
 {
     term_set seen = 0;
     enum build_system latest = BUILD_SYSTEM_FLAGS;
-    VECTOR_EACH (module, &audit->build.modules) {
+    VECTOR_EACH(module, &audit->build.modules) {
         if (module->superseded)
             continue;
         latest = surveyed_syntax(survey_entry(survey, module, module->abi));
@@ -200,7 +202,7 @@ static enum build_system prevailing_syntax(struct survey *survey, const struct a
     }
     if (seen)
         return seen == TERM_BIT(latest) ? latest : BUILD_SYSTEM_FLAGS;
-    VECTOR_EACH (path, &audit->options->symbol_paths) {
+    VECTOR_EACH(path, &audit->options->symbol_paths) {
         if (file_is_regular(path_join(survey->arena, *path, "args.gn")) ||
             file_is_regular(path_join(survey->arena, *path, "../args.gn")))
             return BUILD_SYSTEM_GN;
@@ -211,7 +213,7 @@ static enum build_system prevailing_syntax(struct survey *survey, const struct a
 void survey_cross_check(struct survey *survey, struct audit *audit)
 {
     const enum build_system syntax = prevailing_syntax(survey, audit);
-    VECTOR_EACH (item, &audit->libraries) {
+    VECTOR_EACH(item, &audit->libraries) {
         struct library *library = *item;
         if (library->abi == ABI_OTHER)
             continue;

@@ -42,7 +42,7 @@ static struct finding copy_finding(struct arena *arena, const struct finding *fi
     copy.subject_name = arena_string(arena, finding->subject_name);
     copy.subject_abi = arena_string(arena, finding->subject_abi);
     copy.details = (string_list){0};
-    VECTOR_EACH (detail, &finding->details)
+    VECTOR_EACH(detail, &finding->details)
         VECTOR_PUSH(arena, &copy.details, arena_string(arena, *detail));
     return copy;
 }
@@ -53,7 +53,7 @@ static void collect(struct judging *judging, const finding_list *findings,
 {
     struct arena *arena = judging->survey.arena;
     SCOPED_TEXT(key);
-    VECTOR_EACH (finding, findings) {
+    VECTOR_EACH(finding, findings) {
         text_truncate(&key, 0);
         text_format(&key, "%s\n%d\n%s\n%u\n%s\n%s", finding->rule->id, (int)finding->severity,
                     finding->location.path ? finding->location.path : "",
@@ -90,7 +90,7 @@ static const char *name_holders(struct arena *arena, const struct shared_finding
 {
     SCOPED_ARENA(scratch);
     struct map abis_by_name = {0};
-    VECTOR_EACH (holder, &shared->holders) {
+    VECTOR_EACH(holder, &shared->holders) {
         const char *name = (*holder)->module->name ? (*holder)->module->name : "the build";
         struct map_entry *slot = map_enter(scratch, &abis_by_name, name, strlen(name));
         if (!slot->value)
@@ -115,7 +115,7 @@ static const char *name_holders(struct arena *arena, const struct shared_finding
 static void publish_findings(const struct judging *judging)
 {
     struct audit *audit = judging->audit;
-    VECTOR_EACH (slot, &judging->findings.entries) {
+    VECTOR_EACH(slot, &judging->findings.entries) {
         struct shared_finding *shared = slot->value;
         if (shared->holders.count)
             VECTOR_PUSH(audit->arena, &shared->finding.details, name_holders(audit->arena, shared));
@@ -146,7 +146,8 @@ static void judge_entry(struct judging *judging, struct surveyed *entry)
     };
     finding_list findings = {0};
     rules_judge(scratch, options->rules, &request, &findings, entry->verdicts);
-    /* The verdicts stay those of the flags, but the binary has the last word on what is reported. */
+    /* The verdicts stay those of the flags, but the binary has the last word on what is reported.
+     */
     if (entry->audited) {
         enum verdict ignored[METHOD_COUNT];
         facts_set_flag(&facts, FACT_ARGS_AUDITED, true);
@@ -180,7 +181,7 @@ static void inherit_verdicts(struct survey *survey, struct surveyed *entry, stru
         return;
     SCOPED_ARENA(scratch);
     const surveyed_list parts = survey_linked(survey, scratch, entry);
-    VECTOR_EACH (part, &parts) {
+    VECTOR_EACH(part, &parts) {
         for (size_t i = 0; i < COUNT_OF(walks); i++) {
             enum verdict verdict = (*part)->verdicts[walks[i]];
             if (verdict == VERDICT_NOT_READY)
@@ -228,10 +229,10 @@ static surveyed_list entries_to_judge(struct judging *judging)
 {
     const struct audit *audit = judging->audit;
     term_set audited_abis = 0;
-    VECTOR_EACH (library, &audit->libraries)
+    VECTOR_EACH(library, &audit->libraries)
         audited_abis |= TERM_BIT((*library)->abi) & ~TERM_BIT(ABI_OTHER);
     surveyed_list entries = {0};
-    VECTOR_EACH (module, &audit->build.modules) {
+    VECTOR_EACH(module, &audit->build.modules) {
         const term_set abis = module->superseded ? 0 : abis_to_judge(judging, module, audited_abis);
         for (enum abi abi = 0; abi < ABI_COUNT; abi++) {
             if (abis & TERM_BIT(abi))
@@ -250,14 +251,14 @@ void configs_judge(struct audit *audit)
     survey_cross_check(&judging.survey, audit);
 
     const surveyed_list entries = entries_to_judge(&judging);
-    VECTOR_EACH (entry, &entries)
+    VECTOR_EACH(entry, &entries)
         judge_entry(&judging, *entry);
-    VECTOR_EACH (entry, &entries) {
+    VECTOR_EACH(entry, &entries) {
         struct config config = summarise(&(*entry)->evaluation);
         inherit_verdicts(&judging.survey, *entry, &config);
         VECTOR_PUSH(audit->arena, &audit->configs, config);
     }
-    VECTOR_EACH (remark, &audit->build.remarks)
+    VECTOR_EACH(remark, &audit->build.remarks)
         judge_remark(&judging, remark);
     publish_findings(&judging);
 }

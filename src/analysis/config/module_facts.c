@@ -9,7 +9,7 @@ enum {
 
 void flag_texts_add(struct arena *arena, string_list *texts, const flag_list *flags)
 {
-    VECTOR_EACH (flag, flags) {
+    VECTOR_EACH(flag, flags) {
         if (flag->source != FLAG_UNRESOLVED)
             VECTOR_PUSH(arena, texts, flag->text);
     }
@@ -20,7 +20,7 @@ static void set_flag_lists(const struct blamer *blamer, struct facts *facts)
     const struct build_module *module = blamer->evaluation->module;
     string_list *compile = ARENA_NEW(blamer->arena, string_list);
     string_list *link = ARENA_NEW(blamer->arena, string_list);
-    VECTOR_EACH (unit, &module->units)
+    VECTOR_EACH(unit, &module->units)
         flag_texts_add(blamer->arena, compile, &unit->flags);
     flag_texts_add(blamer->arena, link, &module->link_flags);
     facts_set_list(facts, FACT_ARGS_FLAGS, compile);

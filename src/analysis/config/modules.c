@@ -37,7 +37,7 @@ static void enter(struct arena *arena, struct module_index *index, const char *n
 void module_index_build(struct arena *arena, const struct build *build, struct module_index *index)
 {
     *index = (struct module_index){0};
-    VECTOR_EACH (module, &build->modules) {
+    VECTOR_EACH(module, &build->modules) {
         if (module->kind == MODULE_WHOLE_BUILD && index->whole_builds.count < NAMESAKE_LIMIT)
             VECTOR_PUSH(arena, &index->whole_builds, module);
         if (module->name && module->kind != MODULE_WHOLE_BUILD)
@@ -69,7 +69,7 @@ static const struct build_module *best_of(const module_list *list, const struct 
 {
     const struct build_module *best = NULL;
     size_t best_score = 0;
-    VECTOR_EACH (item, list) {
+    VECTOR_EACH(item, list) {
         const struct build_module *module = *item;
         const size_t fit = abi_fit(module->abi, query->abi);
         if (!fit || !query->accept(module, query->context))

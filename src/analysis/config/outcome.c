@@ -115,8 +115,8 @@ static term_set clang_tables(const struct scenario *scenario)
 
 static term_set gcc_tables(const struct scenario *scenario)
 {
-    const term_set by_default = scenario->abi == ABI_RISCV64 ? YES | NO
-                                                             : yes_if(!abi_is_arm32(scenario->abi));
+    const term_set by_default =
+        scenario->abi == ABI_RISCV64 ? YES | NO : yes_if(!abi_is_arm32(scenario->abi));
     /* On arm64 GCC turns both flags on, so both must be turned off. */
     if (unless_set(scenario, SWITCH_TABLES, yes_if(scenario->abi == ABI_ARM64)) == YES)
         return YES;
@@ -162,14 +162,18 @@ static const struct topic_spec {
     size_t count;
     enum switch_name switches[DEPENDENCY_LIMIT];
 } topic_specs[TOPIC_COUNT] = {
-    [TOPIC_FRAMES] = {frames, 2, 6,
+    [TOPIC_FRAMES] = {frames,
+                      2,
+                      6,
                       {SWITCH_FRONT_END_FRAMES, SWITCH_FRAMES, SWITCH_OPTIMISE, SWITCH_PG,
                        SWITCH_APCS_FRAME, SWITCH_THUMB}},
     [TOPIC_LEAF_FRAMES] = {leaf_frames, 1, 1, {SWITCH_LEAF_FRAMES}},
     [TOPIC_ARM_MODE] = {arm_mode, 1, 1, {SWITCH_THUMB}},
     [TOPIC_RECORDS] = {records, 1, 1, {SWITCH_THUMB}},
     [TOPIC_KERNEL_WALK] = {kernel_walk, 1, 2, {SWITCH_THUMB, SWITCH_APCS_FRAME}},
-    [TOPIC_TABLES] = {tables, 2, 5,
+    [TOPIC_TABLES] = {tables,
+                      2,
+                      5,
                       {SWITCH_TABLES, SWITCH_ASYNC_TABLES, SWITCH_EXCEPTIONS, SWITCH_FREESTANDING,
                        SWITCH_SANITIZER}},
     [TOPIC_DEBUG] = {debug, 1, 1, {SWITCH_DEBUG}},
@@ -318,7 +322,8 @@ static term_set certain_layout(const struct unit_case *subject, const term_set a
         return 0;
     if (subject->unit->compiler == COMPILER_GCC)
         return TERM_BIT(answers[TOPIC_KERNEL_WALK] == YES ? LAYOUT_APCS : LAYOUT_GCC_ARM);
-    const bool r11 = mode == YES || switch_surely(&subject->switches, SWITCH_AAPCS_CHAIN, POSITION_ON);
+    const bool r11 =
+        mode == YES || switch_surely(&subject->switches, SWITCH_AAPCS_CHAIN, POSITION_ON);
     return TERM_BIT(r11 ? LAYOUT_ARM_R11 : LAYOUT_THUMB_R7);
 }
 
@@ -329,7 +334,7 @@ void evaluate_module(const struct build_module *module, enum abi abi, struct eva
     for (enum topic topic = 0; topic < TOPIC_COUNT; topic++)
         bounds[topic] = (struct bounds){{ANSWER_UNKNOWN}, {ANSWER_UNKNOWN}, ANSWER_UNKNOWN};
 
-    VECTOR_EACH (unit, &module->units) {
+    VECTOR_EACH(unit, &module->units) {
         struct unit_case subject;
         term_set answers[TOPIC_COUNT];
         prepare(&subject, evaluation, unit);
@@ -354,10 +359,11 @@ struct outcome evaluate_written_fault(const struct build_module *module, enum to
 {
     const struct evaluation evaluation = {.module = module, .abi = module->abi};
     struct outcome largest = {.answer = ANSWER_UNKNOWN};
-    VECTOR_EACH (unit, &module->units) {
+    VECTOR_EACH(unit, &module->units) {
         struct unit_case subject;
         prepare(&subject, &evaluation, unit);
-        struct outcome found = describe(&subject, topic, best_of(possible_answers(&subject, topic)));
+        struct outcome found =
+            describe(&subject, topic, best_of(possible_answers(&subject, topic)));
         found.sources = source_count(unit);
         if (found.answer != ANSWER_YES && found.decider && found.sources > largest.sources)
             largest = found;

@@ -4,15 +4,15 @@
 #include "analysis/config/switches.h"
 
 enum topic {
-    TOPIC_FRAMES,       /* calling functions keep a frame pointer */
-    TOPIC_LEAF_FRAMES,  /* so do leaves */
-    TOPIC_ARM_MODE,     /* the code is not Thumb */
-    TOPIC_RECORDS,      /* a kept frame pointer points at a record that can be walked */
-    TOPIC_KERNEL_WALK,  /* the kernel follows that record */
-    TOPIC_TABLES,       /* partly: only functions that an exception may pass through */
-    TOPIC_DEBUG,        /* partly: lines only */
-    TOPIC_PG,           /* calls are counted for gprof */
-    TOPIC_PG_ACCEPTED,  /* the compiler does not refuse -pg beside the other flags */
+    TOPIC_FRAMES,      /* calling functions keep a frame pointer */
+    TOPIC_LEAF_FRAMES, /* so do leaves */
+    TOPIC_ARM_MODE,    /* the code is not Thumb */
+    TOPIC_RECORDS,     /* a kept frame pointer points at a record that can be walked */
+    TOPIC_KERNEL_WALK, /* the kernel follows that record */
+    TOPIC_TABLES,      /* partly: only functions that an exception may pass through */
+    TOPIC_DEBUG,       /* partly: lines only */
+    TOPIC_PG,          /* calls are counted for gprof */
+    TOPIC_PG_ACCEPTED, /* the compiler does not refuse -pg beside the other flags */
     TOPIC_OPTIMISED,
     TOPIC_COUNT,
 };

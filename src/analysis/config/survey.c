@@ -30,7 +30,7 @@ surveyed_list survey_linked(struct survey *survey, struct arena *arena, struct s
     VECTOR_PUSH(arena, &reached, root);
     for (size_t i = 0; i < reached.count; i++) {
         const struct build_module *user = reached.items[i]->evaluation.module;
-        VECTOR_EACH (name, &user->static_libraries) {
+        VECTOR_EACH(name, &user->static_libraries) {
             const struct module_query query = {*name, root->evaluation.abi, user->path,
                                                is_archive_of_same_file, user};
             const struct build_module *archive = module_find(&survey->index, &query);

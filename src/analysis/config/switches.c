@@ -183,7 +183,7 @@ void switches_from_compile_flags(const flag_list *flags, struct switches *switch
 {
     reset(switches);
     const char *previous = NULL;
-    VECTOR_EACH (flag, flags) {
+    VECTOR_EACH(flag, flags) {
         const char *word = flag->text;
         const char *hidden_by = previous;
         previous = NULL;
@@ -250,7 +250,7 @@ void switches_from_link_flags(const flag_list *flags, struct switches *switches)
     reset(switches);
     struct linker_line line = {switches, NULL};
     bool for_linker = false;
-    VECTOR_EACH (flag, flags) {
+    VECTOR_EACH(flag, flags) {
         const char *word = flag->text;
         const bool passed_on = for_linker || string_starts_with(word, "-z");
         for_linker = string_equal(word, "-Xlinker") || string_equal(word, "-z");

@@ -1,0 +1,36 @@
+id: args-arm32-frames-omitted
+title: The flags omit the frame pointers that an in-process walker needs on 32-bit ARM
+severity: warning
+subject: config
+breaks: [fp-user]
+concerns: [fp]
+when:
+  args.frames: omitted
+  args.audited: false
+  args.kernel_walks: "no"
+mild_when:
+  args.frames_omitted: {lt: 10}
+at: args.frames_cause
+measure: args.frames_omitted
+message: the flags omit frame pointers on 32-bit ARM, where only in-process walkers could use them
+details:
+  - "{args.frames_cause}"
+  - "in {args.frames_sources}"
+explain: |
+  Heap profilers, sanitizers and in-process samplers walk frame records themselves, and lose the
+  caller of each function without one.
+
+  Keeping them does not help simpleperf or perf: the kernel cannot follow these records on 32-bit
+  ARM. Record with unwind tables (-g) there.
+fix:
+  - default: "{args.frames_fix}"
+  - default: compile with -fno-omit-frame-pointer
+    cmake: add_compile_options(-fno-omit-frame-pointer)
+    ndk-build: APP_CFLAGS += -fno-omit-frame-pointer
+    gradle: externalNativeBuild.cmake {{ cFlags "-fno-omit-frame-pointer"; cppFlags "-fno-omit-frame-pointer" }}
+    gradle-kts: externalNativeBuild.cmake {{ cFlags("-fno-omit-frame-pointer"); cppFlags("-fno-omit-frame-pointer") }}
+    bazel: build --copt=-fno-omit-frame-pointer
+    gn: enable_profiling = true
+    gyp: add profiling=1 profiling_full_stack_frames=1 to GYP_DEFINES
+    cargo: rustflags = ["-C", "force-frame-pointers=yes"]
+    mozconfig: ac_add_options --enable-profiling

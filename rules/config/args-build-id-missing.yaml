@@ -1,0 +1,26 @@
+id: args-build-id-missing
+title: The link gives no build id
+severity: warning
+subject: config
+when:
+  args.build_id: none
+  args.audited: false
+at: args.build_id_cause
+message: the link gives no build id, so profilers cannot tell its symbols from another build's
+details:
+  - "{args.build_id_cause}"
+explain: |
+  simpleperf takes two absent ids as equal, so stale symbols give wrong names without a warning.
+  Perfetto does not symbolise a library without an id. The NDK's build files ask for one; its
+  compiler, run by another build system, does not.
+fix:
+  - default: "{args.build_id_fix}"
+  - default: link with -Wl,--build-id=sha1
+    cmake: add_link_options(-Wl,--build-id=sha1)
+    ndk-build: APP_LDFLAGS += -Wl,--build-id=sha1
+    gradle: externalNativeBuild.cmake {{ arguments "-DCMAKE_SHARED_LINKER_FLAGS=-Wl,--build-id=sha1" }}
+    gradle-kts: externalNativeBuild.cmake {{ arguments("-DCMAKE_SHARED_LINKER_FLAGS=-Wl,--build-id=sha1") }}
+    gn: ldflags += [ "-Wl,--build-id=sha1" ] in the library's target
+    bazel: build --linkopt=-Wl,--build-id=sha1
+    cargo: rustflags = ["-C", "link-arg=-Wl,--build-id=sha1"]
+    mozconfig: export LDFLAGS="$LDFLAGS -Wl,--build-id=sha1"

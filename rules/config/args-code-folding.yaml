@@ -1,0 +1,19 @@
+id: args-code-folding
+title: The link folds identical functions
+severity: note
+subject: config
+concerns: [fp, fp-user, dwarf, gprof, callgrind]
+when:
+  args.folding_cause: {known: true}
+at: args.folding_cause
+message: the linker folds identical functions, so samples in one may bear another's name
+details:
+  - "{args.folding_cause}"
+explain: |
+  Identical-code folding keeps one copy of functions that compile to the same bytes. Stacks stay
+  whole, but a profile shows one of the names for all of them, often one that the caller never calls.
+fix:
+  - default: "{args.folding_fix}, for profiling builds"
+  - default: link profiling builds with -Wl,--icf=none
+    gn: use_icf = false
+    mozconfig: ac_add_options --disable-icf

@@ -1,0 +1,21 @@
+id: args-debug-info-stripped
+title: The link strips the debug info
+severity: warning
+subject: config
+when:
+  args.strip: debug
+  args.debug: {in: [lines, full, unknown]}
+  args.audited: false
+at: args.strip_cause
+message: the linker strips the debug info, so even the unstripped copy will have no source lines
+details:
+  - "{args.strip_cause}"
+explain: |
+  The compiler's work on debug info is thrown away at the link. Function names remain.
+fix:
+  - default: "{args.strip_fix}"
+  - default: link without stripping, and strip a copy for shipping
+    gn: strip_debug_info = false
+    bazel: build --strip=never
+    cargo: set strip = "none" in the profile
+    mozconfig: ac_add_options --disable-strip

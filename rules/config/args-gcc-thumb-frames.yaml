@@ -1,0 +1,24 @@
+id: args-gcc-thumb-frames
+title: GCC's Thumb code has no frame records
+severity: warning
+subject: config
+breaks: [fp-user]
+when:
+  args.records: "no"
+  args.audited: false
+at: args.encoding_cause
+message: GCC's Thumb code keeps no frame record that can be walked, whatever the other flags say
+details:
+  - "{args.encoding_cause}"
+explain: |
+  In Thumb code GCC points r7 below the locals, at no fixed distance from the saved registers.
+  With -marm it makes records that an in-process walker follows, and with -mapcs-frame as well, ones
+  that the kernel follows.
+fix:
+  - default: "{args.encoding_fix}"
+  - default: compile with -marm
+    cmake: add_compile_options(-marm)
+    ndk-build: "LOCAL_ARM_MODE := arm"
+    gn: arm_use_thumb = false
+    gyp: add arm_thumb=0 to GYP_DEFINES
+    bazel: build --copt=-marm

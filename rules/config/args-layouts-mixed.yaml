@@ -1,0 +1,18 @@
+id: args-layouts-mixed
+title: The flags mix ARM and Thumb frame records in one module
+severity: warning
+subject: config
+degrades: [fp-user]
+when:
+  args.layout_count: {gt: 1}
+  args.audited: false
+at: [args.encoding_cause, name]
+message: "the sources will mix the frame layouts {args.layouts}, so a chain breaks where they meet"
+details:
+  - "{args.encoding_cause}"
+explain: |
+  ARM code links its records through r11 and Thumb code through r7. A walker follows one register,
+  so it loses the frames of the other kind.
+fix:
+  default: compile every file in one mode, or give the Thumb ones clang's -mframe-chain=aapcs
+  ndk-build: "set LOCAL_ARM_MODE := arm, or drop the .arm suffixes from LOCAL_SRC_FILES"

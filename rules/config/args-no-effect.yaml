@@ -1,0 +1,12 @@
+id: args-no-effect
+title: A setting does nothing
+severity: warning
+subject: config
+when:
+  remark.kind: no-effect
+at: remark.kind
+message: "{remark.setting}: {remark.reason}"
+explain: |
+  The build system accepts the setting and ignores it: it is computed from others, has been retired,
+  or stands where it is not read.
+fix: "{remark.advice}"

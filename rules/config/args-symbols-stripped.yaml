@@ -1,0 +1,22 @@
+id: args-symbols-stripped
+title: The link strips all symbols
+severity: warning
+subject: config
+breaks: [callgrind]
+concerns: [fp, fp-user, dwarf, gprof]
+when:
+  args.strip: all
+at: args.strip_cause
+message: the linker strips all symbols, so no unstripped copy will exist to name the functions
+details:
+  - "{args.strip_cause}"
+explain: |
+  A profiler names functions from the unstripped copy of a library. Stripping at link time leaves
+  none, and a second build will not have the same build id.
+fix:
+  - default: "{args.strip_fix}"
+  - default: link without stripping, and strip a copy for shipping
+    gn: strip_debug_info = false
+    bazel: build --strip=never
+    cargo: set strip = "none" in the profile
+    mozconfig: ac_add_options --disable-strip
