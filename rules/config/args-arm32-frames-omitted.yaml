@@ -7,6 +7,7 @@ concerns: [fp]
 when:
   args.frames: omitted
   args.audited: false
+  args.pg_conflict: {known: false}
   args.kernel_walks: "no"
 mild_when:
   args.frames_omitted: {lt: 10}

@@ -6,6 +6,7 @@ breaks: [fp, fp-user]
 when:
   args.frames: omitted
   args.audited: false
+  args.pg_conflict: {known: false}
   args.kernel_walks: {in: ["yes", unknown]}
 mild_when:
   args.frames_omitted: {lt: 10}

@@ -2,7 +2,7 @@ id: args-pg-conflict
 title: -pg stands beside -fomit-frame-pointer
 severity: error
 subject: config
-breaks: [gprof]
+breaks: [gprof, fp, fp-user]
 when:
   args.pg_conflict: {known: true}
 at: args.pg_conflict
