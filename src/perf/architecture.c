@@ -81,12 +81,15 @@ void sample_registers_from_perf(enum abi kernel, enum abi process, uint64_t mask
     registers->sp = registers->values[special[process].dwarf_sp];
 }
 
-/* Android's unwinder moves back by the size of the call, which in Thumb is 2 or 4. */
+/*
+ * Android's unwinder moves back by the size of the call, which in Thumb is 2 or 4. Its forerunner
+ * moved by 2 on arm64 too, which shows in the alignment.
+ */
 static uint64_t unwinder_shift(enum abi abi, uint64_t address)
 {
-    if (abi_is_arm32(abi))
+    if (abi_is_arm32(abi) || abi == ABI_ARM64)
         return address % 4 ? 2 : 4;
-    return abi == ABI_ARM64 || abi == ABI_RISCV64 ? 4 : 1;
+    return abi == ABI_RISCV64 ? 4 : 1;
 }
 
 uint8_t restore_return_addresses(uint64_t *addresses, size_t depth, enum abi abi,
@@ -95,16 +98,20 @@ uint8_t restore_return_addresses(uint64_t *addresses, size_t depth, enum abi abi
     enum {
         LONGEST_SHIFT = 4
     };
-    const bool is_arm = abi == ABI_ARM64 || abi_is_arm32(abi);
-    if (shift == SHIFT_NONE)
+    const uint64_t walk_shift = abi == ABI_ARM64 || abi_is_arm32(abi) ? 2 : 1;
+    if (shift == SHIFT_NONE || !depth)
         return 0;
     if (shift == SHIFT_UNKNOWN || abi == ABI_ANY)
         return LONGEST_SHIFT;
+    if (shift == SHIFT_SIMPLEPERF_WALK_FROM_KERNEL)
+        addresses[0] += walk_shift;
+    else if (shift == SHIFT_ANDROID_UNWINDER && abi == ABI_ARM64)
+        addresses[0] += addresses[0] & 2;
     for (size_t index = 1; index < depth; index++) {
-        if (addresses[index] && shift == SHIFT_SIMPLEPERF_WALK)
-            addresses[index] += is_arm ? 2 : 1;
-        else if (addresses[index])
-            addresses[index] += unwinder_shift(abi, addresses[index]);
+        if (addresses[index])
+            addresses[index] += shift == SHIFT_ANDROID_UNWINDER
+                                    ? unwinder_shift(abi, addresses[index])
+                                    : walk_shift;
     }
     return shift == SHIFT_ANDROID_UNWINDER && abi_is_arm32(abi) ? 2 : 0;
 }

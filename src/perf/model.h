@@ -37,7 +37,8 @@ enum abi address_space_abi(const struct address_space *space, enum abi kernel);
 /* How far a recorder moved return addresses back. */
 enum caller_shift {
     SHIFT_NONE,
-    SHIFT_SIMPLEPERF_WALK, /* simpleperf, on the kernel's chain */
+    SHIFT_SIMPLEPERF_WALK,             /* simpleperf, on the kernel's chain */
+    SHIFT_SIMPLEPERF_WALK_FROM_KERNEL, /* there it takes the program counter for a caller too */
     SHIFT_ANDROID_UNWINDER,
     SHIFT_UNKNOWN, /* by at most one instruction */
 };

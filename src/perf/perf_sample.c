@@ -159,7 +159,9 @@ static enum caller_shift shift_of(const struct perf_reader *reader, const struct
         return SHIFT_NONE;
     if (!reader->has_meta_info || sample->call_graph == CALL_GRAPH_UNKNOWN)
         return SHIFT_UNKNOWN;
-    return sample->unwound ? SHIFT_ANDROID_UNWINDER : SHIFT_SIMPLEPERF_WALK;
+    if (sample->call_graph == CALL_GRAPH_DWARF)
+        return sample->unwound ? SHIFT_ANDROID_UNWINDER : SHIFT_NONE;
+    return sample->kernel_depth ? SHIFT_SIMPLEPERF_WALK_FROM_KERNEL : SHIFT_SIMPLEPERF_WALK;
 }
 
 static enum abi process_abi(const struct recording *recording, const struct sample *sample,
@@ -207,10 +209,9 @@ bool perf_read_sample(struct perf_reader *reader, struct bytes record)
     /* The copy belongs to the registers, which a precise event's address can trail. */
     if (!sample.depth && (registers.pc || !sample.in_kernel))
         reader->addresses[sample.depth++] = registers.pc ? registers.pc : raw.ip;
-    const enum caller_shift shift = shift_of(reader, &sample);
-    sample.return_slack = restore_return_addresses(
-        reader->addresses, sample.depth,
-        shift == SHIFT_SIMPLEPERF_WALK ? recording->abi : sample.abi, shift);
+    sample.return_slack = restore_return_addresses(reader->addresses, sample.depth,
+                                                   sample.abi ? sample.abi : recording->abi,
+                                                   shift_of(reader, &sample));
     recording_deliver(recording, reader->listener, &sample);
     text_truncate(&reader->unwinding_result, 0);
     return true;

@@ -1,17 +1,64 @@
 /* Tells the formats apart. */
+#include "perf/gmon_file.h"
+#include "perf/pasted.h"
 #include "perf/perf_data.h"
 
 #define HEAD_SIZE ((size_t)64 << 10)
+/* So much must be text before all of the file is loaded. */
+#define TEXT_PROOF_SIZE 64
+#define GMON_SIZE_LIMIT ((size_t)1 << 30)
+
+static const char *explain_other(struct bytes head)
+{
+    if (bytes_start_with(head, "\177ELF", 4) || bytes_start_with(head, "PK\3\4", 4))
+        return "a binary or package, not a recording; name the recording first";
+    if (bytes_start_with(head, "SIMPLEPERF", 10))
+        return "a report that simpleperf converted for Android Studio; give the perf.data instead";
+    if (bytes_start_with(head, "\x1f\x8b", 2) || bytes_start_with(head, "\3757zXZ", 5) ||
+        bytes_start_with(head, "\x28\xb5\x2f\xfd", 4))
+        return "a compressed file; unpack it, or pipe it in and name `-`";
+    if (bytes_start_with(head, "version https://git-lfs", 23))
+        return "a Git LFS pointer, not the file itself; run `git lfs pull`";
+    return NULL;
+}
+
+static bool refuse(struct error *error)
+{
+    return error_set(error, "not a recording: it is no perf.data or gmon.out, and holds no stacks "
+                            "from perf script, simpleperf, a flame graph or a tombstone");
+}
+
+static bool read_text(struct recording *recording, struct input *input,
+                      const struct recording_listener *listener, struct error *error)
+{
+    SCOPED_ARENA(scratch);
+    if (!file_decode_text(scratch, input_peek(input, TEXT_PROOF_SIZE), error))
+        return refuse(error);
+    char *text = file_decode_text(scratch, input_peek(input, FILE_TEXT_LIMIT + 1), error);
+    if (!text)
+        return false;
+    recording->format = pasted_recognise(text);
+    return recording->format == RECORDING_FORMAT_COUNT
+               ? refuse(error)
+               : pasted_read(recording, text, listener, error);
+}
 
 static bool read_any(struct recording *recording, struct input *input,
                      const struct recording_listener *listener, struct error *error)
 {
     const struct bytes head = input_peek(input, HEAD_SIZE);
     if (!head.size)
-        return error_set(error, "the file is empty");
+        return error_set(error, "is empty");
     if (perf_data_recognise(head))
         return perf_data_read(recording, input, listener, error);
-    return error_set(error, "not a recording");
+    if (explain_other(head))
+        return error_set(error, "%s", explain_other(head));
+    if (!gmon_recognise(head))
+        return read_text(recording, input, listener, error);
+    const struct bytes content = input_peek(input, GMON_SIZE_LIMIT + 1);
+    if (content.size > GMON_SIZE_LIMIT)
+        return error_set(error, "larger than the limit of %zu MB", GMON_SIZE_LIMIT >> 20);
+    return gmon_read(recording, content, error);
 }
 
 struct recording *recording_read(struct arena *arena, const char *path,
@@ -34,5 +81,11 @@ bool recording_recognise(const char *path)
     SCOPED_ARENA(scratch);
     struct error error;
     struct input *input = file_is_regular(path) ? input_open(scratch, path, &error) : NULL;
-    return input && perf_data_recognise(input_peek(input, HEAD_SIZE));
+    if (!input)
+        return false;
+    const struct bytes head = input_peek(input, HEAD_SIZE);
+    if (perf_data_recognise(head) || gmon_recognise(head))
+        return true;
+    const char *text = file_decode_text(scratch, head, &error);
+    return text && pasted_recognise(text) != RECORDING_FORMAT_COUNT;
 }

@@ -184,7 +184,8 @@ class Recording:
         ip = KERNEL_ADDRESS if kernel_depth else pc or (registers or {}).get("ip", 0)
         chain = [CONTEXT_KERNEL, *[KERNEL_ADDRESS] * kernel_depth] if kernel_depth else []
         if addresses and not registers:
-            chain += [CONTEXT_USER, pc, *map(self.moved_back, addresses[1:])]
+            first = self.moved_back(pc) if kernel_depth and self.call_graph == "fp" else pc
+            chain += [CONTEXT_USER, first, *map(self.moved_back, addresses[1:])]
         tail = words(len(chain), *chain) if self.call_graph else b""
         if self.call_graph == "dwarf":
             tail += self.stack_copy(registers, stack, is_32_bit)

@@ -1,0 +1,125 @@
+/*
+ * Android's backtraces, in a tombstone or behind any prefix of logcat:
+ *
+ *   #01 pc 0000000000012f40  base.apk!libgame.so (offset 0x4000) (draw()+24) (BuildId: 9f2c)
+ */
+#include <ctype.h>
+#include <stdlib.h>
+
+#include "perf/pasted.h"
+
+/* After the path: "deleted", the offset, the function and the build id. */
+#define NOTE_LIMIT 4
+
+struct frame_line {
+    uint64_t number;
+    uint64_t address;
+    const char *rest;
+};
+
+static bool parse_frame_line(const char *line, struct frame_line *parsed)
+{
+    for (const char *mark = line; *(mark += strcspn(mark, "#\n")) == '#'; mark++) {
+        if (!isdigit((unsigned char)mark[1]))
+            continue;
+        char *end = NULL;
+        parsed->number = strtoull(mark + 1, &end, 10);
+        const char *pc = string_after(skip_blanks(end), "pc");
+        parsed->rest =
+            pc && isblank((unsigned char)*pc) ? scan_hex(skip_blanks(pc), &parsed->address) : NULL;
+        if (parsed->rest)
+            return true;
+    }
+    return false;
+}
+
+bool backtrace_recognise(const char *line)
+{
+    struct frame_line parsed;
+    return parse_frame_line(line, &parsed);
+}
+
+static bool read_frame(struct pasted_reader *reader, uint64_t address, char *path)
+{
+    struct pasted_frame frame = {FRAME_ADDRESS_ELF};
+    const char *build_id = NULL;
+    char *note = NULL;
+    for (unsigned count = 0; count < NOTE_LIMIT && (note = cut_parentheses(path)); count++) {
+        if (string_starts_with(note, "BuildId: "))
+            build_id = note + strlen("BuildId: ");
+        else if (!string_starts_with(note, "offset 0x") && !string_equal(note, "deleted"))
+            pasted_name_frame(&frame, note);
+    }
+    if (!*path || string_equal(path, "<unknown>"))
+        frame.address_kind = FRAME_ADDRESS_RUN_TIME;
+    else
+        frame.file = recording_file(reader->recording, path, build_id);
+    return pasted_add_frame(reader, address, frame, NULL);
+}
+
+/* "pid: 12, tid: 15, name: RenderThread  >>> com.example.game <<<" */
+static void read_thread(struct pasted_reader *reader, char *line, struct sample *thread)
+{
+    struct recording *recording = reader->recording;
+    const char *abi = strstr(line, "ABI: '");
+    const char *pid = strstr(line, "pid: ");
+    const char *tid = strstr(line, ", tid: ");
+    const char *name = strstr(line, ", name: ");
+    char *app = strstr(line, " >>> ");
+    if (abi) {
+        abi += strlen("ABI: '");
+        recording->abi = abi_from_machine(arena_substring(reader->arena, abi, strcspn(abi, "'")));
+    }
+    if (!pid || !tid || !name || !app || app < name + strlen(", name: "))
+        return;
+    thread->pid = (uint32_t)strtoul(pid + strlen("pid: "), NULL, 10);
+    thread->tid = (uint32_t)strtoul(tid + strlen(", tid: "), NULL, 10);
+    thread->command = name + strlen(", name: ");
+    const char *package = app + strlen(" >>> ");
+    if (*package != '/')
+        recording->app_package =
+            arena_substring(recording_arena(recording), package, strcspn(package, " :"));
+    app[app[-1] == ' ' ? -1 : 0] = '\0';
+}
+
+static bool begin_backtrace(struct pasted_reader *reader, const struct sample *thread)
+{
+    if (!pasted_begin_sample(reader))
+        return false;
+    reader->event_name = "backtrace";
+    reader->shift = SHIFT_ANDROID_UNWINDER;
+    reader->sample.pid = thread->pid;
+    reader->sample.tid = thread->tid;
+    reader->sample.command = thread->command;
+    reader->sample.unwound = true;
+    return true;
+}
+
+bool backtrace_read(struct pasted_reader *reader)
+{
+    struct sample thread = {0};
+    uint64_t last_number = 0;
+    bool has_warned = false;
+    reader->recording->call_graph = CALL_GRAPH_DWARF;
+    for (char *line; (line = pasted_next_line(reader));) {
+        struct frame_line parsed;
+        if (!parse_frame_line(line, &parsed)) {
+            read_thread(reader, line, &thread);
+            continue;
+        }
+        if (!reader->is_open || parsed.number <= last_number) {
+            if (!begin_backtrace(reader, &thread))
+                return false;
+        } else if (parsed.number != last_number + 1 && !has_warned) {
+            has_warned = true;
+            recording_warn(reader->recording,
+                           "line %zu: frames before this one were left out of "
+                           "the text, so its stack may seem broken",
+                           reader->line_number);
+        }
+        last_number = parsed.number;
+        if (!read_frame(reader, parsed.address, (char *)skip_blanks(parsed.rest)))
+            return false;
+    }
+    return true;
+}
