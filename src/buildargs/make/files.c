@@ -70,7 +70,7 @@ static void mark_lines(struct make *make, const char *path, const char *content,
     }
 }
 
-static bool load(struct make *make, const char *path, struct make_text *source)
+bool make_load(struct make *make, const char *path, struct make_text *source)
 {
     SCOPED_ARENA(scratch);
     struct error error;
@@ -103,7 +103,7 @@ void make_include(struct make *make, const char *name, bool optional)
         return;
     }
     SCOPED_MAKE_TEXT(source);
-    if (!load(make, path, &source))
+    if (!make_load(make, path, &source))
         return;
     while (string_starts_with(name, "./") && name[2] != '/')
         name += 2;

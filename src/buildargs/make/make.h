@@ -90,6 +90,8 @@ const struct make_origin *make_origin_of(const struct make *make, make_mark mark
 /* Names of files are as a makefile spells them: relative to `directory`. */
 void make_include(struct make *make, const char *name, bool optional);
 void make_note_included(struct make *make, const char *name);
+/* Appends the text of a file, each byte marked with its line. */
+bool make_load(struct make *make, const char *path, struct make_text *source);
 /* The path to open, and to show to the user. */
 const char *make_path(struct make *make, const char *name);
 /* How a makefile would name this absolute path. */
@@ -100,6 +102,7 @@ void make_evaluate_built_in(struct make *make, const char *source);
 /* False if `line` is no assignment. */
 bool make_assign_line(struct make *make, struct make_span line, enum make_rank rank);
 void make_set(struct make *make, const char *name, const char *value);
+void make_set_span(struct make *make, const char *name, struct make_span value);
 /* Appends the expansion of a variable; nothing if it is undefined. */
 void make_get(struct make *make, const char *name, struct make_text *out);
 /* Its stripped expansion, or NULL if that is not certain. */

@@ -321,6 +321,15 @@ void make_set(struct make *make, const char *name, const char *value)
     replace(make, variable, definition);
 }
 
+void make_set_span(struct make *make, const char *name, struct make_span value)
+{
+    struct make_variable *variable = make_enter(make, name, strlen(name));
+    struct make_definition definition = {.rank = MAKE_RANK_FILE};
+    name_origins(make, value, variable->name);
+    make_append(make, &definition.value, value);
+    replace(make, variable, definition);
+}
+
 struct location make_unused_since(const struct make *make, const char *name)
 {
     const struct make_variable *variable = map_get(&make->variables, name);
