@@ -26,6 +26,8 @@ struct report {
     finding_list findings;             /* of all of them */
     term_set methods;                  /* from --for, or 0 */
     string_list notices;               /* what settings and a baseline did to the findings */
+    bool has_baseline;                 /* the findings are only the new and the worse ones */
+    enum severity fail_on;             /* SEVERITY_COUNT for never */
     bool colour;
     bool verbose;
 };

@@ -58,6 +58,7 @@ struct finding {
     double measure;    /* how bad it is, by the fact that the rule names; 0 if it names none */
     double weight;     /* of the findings for one cause, the heaviest is shown */
     bool undecided;    /* a fact was unknown: `message` says which check was not made, and why */
+    bool harmless;     /* its subject has no code worth sampling */
     bool beside_point; /* it touches only methods that nobody asked about */
     const char *doubt; /* if undecided: the reason alone, not yet made printable */
 };

@@ -3,6 +3,8 @@
 
 #include "stackready/base/common.h"
 
+#define API_LEVEL_LIMIT 10000
+
 enum abi {
     ABI_ANY, /* not stated: a build file that serves every ABI, or no --abi */
     ABI_ARMEABI,
@@ -103,6 +105,8 @@ typedef uint32_t term_set;
 #define TERM_BIT(value) ((term_set)1 << (value))
 
 extern const char *const abi_names[ABI_COUNT];
+/* The same, with NULL for the two that a user cannot ask for. */
+extern const char *const android_abi_names[ABI_COUNT];
 extern const char *const method_names[METHOD_COUNT];
 extern const char *const verdict_names[VERDICT_COUNT];
 extern const char *const severity_names[SEVERITY_COUNT];

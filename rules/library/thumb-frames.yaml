@@ -6,7 +6,6 @@ breaks: [fp]
 when:
   thumb.percent: {ge: 50}
 at: build.thumb
-measure: thumb.percent
 message: "{thumb.percent} of {name} ({abi}) is Thumb code, whose frames the kernel cannot walk"
 details:
   - "{build.thumb}"

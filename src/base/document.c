@@ -129,3 +129,33 @@ bool node_choices(const struct node *node, const char *const *names, size_t coun
     }
     return true;
 }
+
+bool node_has_version(const struct node *root, unsigned latest, struct error *error)
+{
+    const struct node *node = node_child(root, "version");
+    uint64_t version = 0;
+    if (!node)
+        return true;
+    if (node->kind != NODE_TEXT || !string_to_count(node->text, UINT32_MAX, &version) || !version)
+        return wrong_kind(node, "a whole number from 1", error);
+    if (version > latest)
+        return node_error(node, error, "format version %s is from a newer stackready; upgrade",
+                          node->text);
+    return true;
+}
+
+void document_append_text(struct text *out, const char *string)
+{
+    static const char plain[] =
+        "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_./+-";
+    if (*string && *string != '-' && !string[strspn(string, plain)] &&
+        !string_equal(string, "null")) {
+        text_append(out, string);
+        return;
+    }
+    SCOPED_ARENA(arena);
+    text_append_char(out, '\'');
+    for (const char *at = string_printable(arena, string); *at; at++)
+        text_append_bytes(out, *at == '\'' ? "''" : at, *at == '\'' ? 2 : 1);
+    text_append_char(out, '\'');
+}

@@ -59,6 +59,11 @@ const char *text_string(const struct text *text)
     return text->data ? text->data : "";
 }
 
+struct bytes text_bytes(const struct text *text)
+{
+    return (struct bytes){(const uint8_t *)text_string(text), text->length};
+}
+
 void text_append_count(struct text *text, uint64_t count)
 {
     char digits[24];

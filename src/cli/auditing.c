@@ -1,25 +1,100 @@
 /* The start and the end that `check`, `diagnose` and `probe` share. */
 #include "cli/cli.h"
 
+const struct rule_set *cli_rules(const struct invocation *invocation)
+{
+    struct error error;
+    const struct rule_set *set =
+        rules_load(invocation->arena, &invocation->values[OPTION_RULES], &error);
+    if (!set)
+        cli_say("%s", error.message);
+    return set;
+}
+
+static void show_progress(size_t done, size_t total)
+{
+    cli_progress("reading libraries", done, total);
+}
+
 bool cli_audit_options(const struct invocation *invocation, const string_list *inputs,
                        struct audit_options *options)
 {
-    struct error error;
+    const bool verbose = cli_value(invocation, OPTION_VERBOSE);
     *options = (struct audit_options){
         .inputs = *inputs,
         .symbol_paths = invocation->values[OPTION_SYMBOLS],
-        .rules = rules_load(invocation->arena, &invocation->values[OPTION_RULES], &error),
+        .rules = cli_rules(invocation),
         .methods = invocation->methods,
         .abis = invocation->abis,
         .variant = cli_value(invocation, OPTION_VARIANT),
         .min_sdk = invocation->min_sdk,
         .keep_functions =
-            invocation->format == FORMAT_HTML ||
-            (invocation->format == FORMAT_JSON && cli_value(invocation, OPTION_VERBOSE)),
+            invocation->format == FORMAT_HTML || (invocation->format == FORMAT_JSON && verbose),
+        .progress = show_progress,
     };
+    struct error error;
     if (!options->rules)
-        cli_say("%s", error.message);
-    return options->rules != NULL;
+        return false;
+    if (!invocation->settings ||
+        settings_bind(invocation->settings, options->rules, &options->filter, &error))
+        return true;
+    cli_say("%s", error.message);
+    return false;
+}
+
+static bool is_troubled(const struct report *report)
+{
+    return report->audit && report->audit->problems.count;
+}
+
+/* A baseline that was just written is applied too, so that the run passes as the next will. */
+static bool use_baseline(const struct invocation *invocation, struct report *report,
+                         struct error *error)
+{
+    struct arena *arena = invocation->arena;
+    const char *fresh = cli_value(invocation, OPTION_WRITE_BASELINE);
+    const char *path = fresh ? fresh : cli_value(invocation, OPTION_BASELINE);
+    if (!path)
+        return true;
+    const struct node *baseline = NULL;
+    if (fresh) {
+        SCOPED_TEXT(draft);
+        baseline_draft(&report->findings, &draft);
+        if (is_troubled(report))
+            return error_set(error, "%s: not written, since an input could not be audited", path);
+        if (!cli_may_write(invocation, path, error) || !file_write(path, text_bytes(&draft), error))
+            return false;
+        VECTOR_PUSH(arena, &report->notices,
+                    arena_format(arena, "Wrote %s; commit it, and pass it with --baseline.", path));
+        baseline = document_parse(arena, path, text_string(&draft), error);
+    } else if (!file_is_regular(path)) {
+        return error_set(error, "%s: no such baseline; write it with --write-baseline %s", path,
+                         path);
+    } else {
+        baseline = document_read(arena, path, error);
+    }
+    report->has_baseline =
+        baseline && baseline_apply(arena, baseline, &report->findings, &report->notices, error);
+    return report->has_baseline;
+}
+
+static enum exit_status write_report(const struct invocation *invocation,
+                                     const struct report *report)
+{
+    enum exit_status status = EXIT_PASSED;
+    VECTOR_EACH(finding, &report->findings) {
+        if (finding->severity >= invocation->fail_on)
+            status = EXIT_FINDINGS;
+    }
+    const bool empty = is_troubled(report) && !report->audit->libraries.count &&
+                       !report->audit->configs.count && !report->findings.count &&
+                       !report->diagnosis && !report->probe;
+    /* A program that reads the report still wants a document. */
+    if (empty && invocation->format == FORMAT_TEXT)
+        return status;
+    SCOPED_TEXT(out);
+    report_render(report, invocation->format, &out);
+    return cli_emit(invocation, &out, status);
 }
 
 enum exit_status cli_report(const struct invocation *invocation, struct report *report)
@@ -27,25 +102,21 @@ enum exit_status cli_report(const struct invocation *invocation, struct report *
     const struct audit *audit = report->audit;
     report->command = invocation->command->name;
     report->methods = invocation->methods;
+    report->fail_on = invocation->fail_on;
     report->colour = cli_colour(invocation);
     report->verbose = cli_value(invocation, OPTION_VERBOSE) != NULL;
     for (size_t i = 0; audit && i < audit->findings.count; i++)
         VECTOR_PUSH(invocation->arena, &report->findings, audit->findings.items[i]);
+    if (invocation->settings)
+        settings_apply(invocation->arena, invocation->settings, &report->findings,
+                       &report->notices);
+    if (invocation->settings && !report->diagnosis && !report->probe)
+        settings_note_unused(invocation->arena, invocation->settings, &report->notices);
 
-    enum exit_status status = EXIT_PASSED;
-    VECTOR_EACH(finding, &report->findings) {
-        if (finding->severity >= invocation->fail_on)
-            status = EXIT_FINDINGS;
-    }
-    const bool troubled = audit && audit->problems.count;
-    const bool empty = troubled && !audit->libraries.count && !audit->configs.count &&
-                       !report->findings.count && !report->diagnosis && !report->probe;
-    SCOPED_TEXT(out);
-    if (!empty || invocation->format != FORMAT_TEXT) {
-        report_render(report, invocation->format, &out);
-        status = cli_emit(invocation, &out, status);
-    }
-    for (size_t i = 0; troubled && i < audit->problems.count; i++)
+    struct error error;
+    const bool gated = use_baseline(invocation, report, &error);
+    enum exit_status status = gated ? write_report(invocation, report) : EXIT_TROUBLE;
+    for (size_t i = 0; audit && i < audit->problems.count; i++)
         status = cli_fail("%s", audit->problems.items[i]);
-    return status;
+    return gated ? status : cli_fail("%s", error.message);
 }

@@ -1,6 +1,7 @@
 /* Layer 6: what the commands share. Only this layer prints or exits. */
 #pragma once
 
+#include "stackready/policy.h"
 #include "stackready/report.h"
 
 enum exit_status {
@@ -18,11 +19,12 @@ enum cli_option {
 
 #define TAKES(option) (UINT64_C(1) << OPTION_##option)
 #define TAKES_OUTPUT (TAKES(FORMAT) | TAKES(OUTPUT))
+#define TAKES_SETTINGS (TAKES(SETTINGS) | TAKES(NO_SETTINGS))
 /* The options of every command that audits and reports findings. */
 #define TAKES_AUDIT                                                                                \
     (TAKES_OUTPUT | TAKES(SYMBOLS) | TAKES(FOR) | TAKES(ABI) | TAKES(FAIL_ON) | TAKES(VARIANT) |   \
      TAKES(MIN_SDK) | TAKES(BASELINE) | TAKES(WRITE_BASELINE) | TAKES(RULES) | TAKES(JOBS) |       \
-     TAKES(VERBOSE))
+     TAKES(VERBOSE) | TAKES_SETTINGS)
 
 /* A parsed and checked command line. */
 struct invocation {
@@ -37,6 +39,7 @@ struct invocation {
     enum severity fail_on; /* SEVERITY_COUNT for never */
     uint32_t min_sdk;
     double min_whole;
+    struct settings *settings; /* NULL if there are none; already merged into the above */
 };
 
 /* A file named command_NAME.c defines `const struct command command_NAME`. */
@@ -68,12 +71,21 @@ enum exit_status cli_fail(const char *format, ...) PRINTF_LIKE(1, 2);
 enum exit_status cli_usage_error(const struct invocation *invocation, const char *format, ...)
     PRINTF_LIKE(2, 3);
 
+/* Shows how far long work has come, if stderr is a terminal. `total` may be 0. Thread-safe. */
+void cli_progress(const char *activity, uint64_t done, uint64_t total);
+/* cli_say and cli_emit do this themselves. */
+void cli_progress_clear(void);
+
+/* False, with an error, if `path` is one of the command's inputs. */
+bool cli_may_write(const struct invocation *invocation, const char *path, struct error *error);
 /* Whether the report goes to a terminal that wants colour. */
 bool cli_colour(const struct invocation *invocation);
 /* Writes to -o or stdout. Returns `status`, or EXIT_TROUBLE after saying why it could not. */
 enum exit_status cli_emit(const struct invocation *invocation, const struct text *output,
                           enum exit_status status);
 
+/* The built-in rules and the user's; or NULL, after saying why. */
+const struct rule_set *cli_rules(const struct invocation *invocation);
 /* Loads the rules and fills `options` for auditing `inputs`. Says why if it cannot. */
 bool cli_audit_options(const struct invocation *invocation, const string_list *inputs,
                        struct audit_options *options);

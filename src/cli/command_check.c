@@ -2,8 +2,14 @@
 
 static enum exit_status run(const struct invocation *invocation)
 {
+    const string_list *inputs = &invocation->operands;
+    if (inputs->count == 0 && invocation->settings)
+        inputs = &invocation->settings->inputs;
+    if (inputs->count == 0)
+        return cli_usage_error(invocation,
+                               "check needs an INPUT, such as app.apk, or . for this project");
     struct audit_options options;
-    if (!cli_audit_options(invocation, &invocation->operands, &options))
+    if (!cli_audit_options(invocation, inputs, &options))
         return EXIT_TROUBLE;
     struct report report = {.audit = audit_run(invocation->arena, &options)};
     return cli_report(invocation, &report);
@@ -25,7 +31,6 @@ const struct command command_check = {
                 "  stackready check app.apk --for fp --abi arm64-v8a\n"
                 "  stackready check jni/Android.mk app.apk\n"
                 "  stackready check . --variant release --format json -o report.json\n",
-    .least_operands = 1,
     .most_operands = SIZE_MAX,
     .options = TAKES_AUDIT,
     .formats = ALL_FORMATS,

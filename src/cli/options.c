@@ -89,10 +89,10 @@ static bool parse_format(struct invocation *invocation)
 
 static bool parse_fail_on(struct invocation *invocation)
 {
-    static const char *const names[] = {NULL, "warning", "error", "never"};
     const char *value = cli_value(invocation, OPTION_FAIL_ON);
     const int found =
-        value ? choose(invocation, OPTION_FAIL_ON, value, names, COUNT_OF(names)) : SEVERITY_ERROR;
+        value ? choose(invocation, OPTION_FAIL_ON, value, fail_on_names, COUNT_OF(fail_on_names))
+              : SEVERITY_ERROR;
     invocation->fail_on = (enum severity)GREATER(found, 0);
     return found >= 0;
 }
@@ -111,15 +111,12 @@ static bool parse_min_whole(struct invocation *invocation)
 
 static bool parse_values(struct invocation *invocation)
 {
-    const char *abis[ABI_COUNT] = {0};
-    for (enum abi abi = ABI_ARMEABI; abi < ABI_OTHER; abi++)
-        abis[abi] = abi_names[abi];
     uint32_t jobs = 0;
     const bool parsed =
         parse_format(invocation) && parse_fail_on(invocation) && parse_min_whole(invocation) &&
         parse_set(invocation, OPTION_FOR, method_names, METHOD_COUNT, &invocation->methods) &&
-        parse_set(invocation, OPTION_ABI, abis, ABI_COUNT, &invocation->abis) &&
-        parse_count(invocation, OPTION_MIN_SDK, 10000, &invocation->min_sdk) &&
+        parse_set(invocation, OPTION_ABI, android_abi_names, ABI_COUNT, &invocation->abis) &&
+        parse_count(invocation, OPTION_MIN_SDK, API_LEVEL_LIMIT, &invocation->min_sdk) &&
         parse_count(invocation, OPTION_JOBS, 4096, &jobs);
     parallel_set_jobs(jobs);
     return parsed;
@@ -212,5 +209,8 @@ enum parse_result options_parse(struct invocation *invocation, int count, char *
         invocation->command->takes_program ? &invocation->trailing : &invocation->operands;
     for (int i = optind; i < count; i++)
         VECTOR_PUSH(invocation->arena, rest, arguments[i]);
-    return check_operands(invocation) && parse_values(invocation) ? PARSE_RUN : PARSE_FAILED;
+    return check_operands(invocation) && parse_values(invocation) &&
+                   options_add_settings(invocation)
+               ? PARSE_RUN
+               : PARSE_FAILED;
 }

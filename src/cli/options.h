@@ -21,6 +21,9 @@ enum parse_result {
 /* `arguments` starts with the command's name. `invocation` has its arena and command set. */
 enum parse_result options_parse(struct invocation *invocation, int count, char **arguments);
 
+/* False, after saying why, if there is a settings file and it is not valid. */
+bool options_add_settings(struct invocation *invocation);
+
 bool command_has_format(const struct command *command, enum format format);
 
 void help_overview(const struct command *const *commands, size_t count, struct text *out);

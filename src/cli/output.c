@@ -11,6 +11,7 @@ static void say(const char *format, va_list arguments)
 {
     SCOPED_ARENA(arena);
     const char *message = string_printable(arena, arena_vformat(arena, format, arguments));
+    cli_progress_clear();
     (void)fprintf(stderr, "stackready: %s\n", message);
 }
 
@@ -54,15 +55,41 @@ bool cli_colour(const struct invocation *invocation)
            !string_equal(getenv("TERM"), "dumb");
 }
 
+static bool names_file(const string_list *paths, const char *path)
+{
+    VECTOR_EACH(input, paths) {
+        if (file_is_same(*input, path))
+            return true;
+    }
+    return false;
+}
+
+bool cli_may_write(const struct invocation *invocation, const char *path, struct error *error)
+{
+    const struct settings *settings = invocation->settings;
+    const bool is_input =
+        names_file(&invocation->operands, path) ||
+        names_file(&invocation->values[OPTION_SYMBOLS], path) ||
+        names_file(&invocation->values[OPTION_RULES], path) ||
+        (settings && (names_file(&settings->inputs, path) || file_is_same(settings->path, path)));
+    if (is_input && file_is_regular(path))
+        return error_set(error, "%s: is an input, and inputs are only read; choose another name",
+                         path);
+    return true;
+}
+
 enum exit_status cli_emit(const struct invocation *invocation, const struct text *output,
                           enum exit_status status)
 {
-    const struct bytes content = {(const uint8_t *)text_string(output), output->length};
+    const struct bytes content = text_bytes(output);
     const char *path = output_path(invocation);
     struct error error;
-    if (path)
-        return file_write(path, content, &error) ? status
-                                                 : cli_fail("cannot write %s", error.message);
+    cli_progress_clear();
+    if (path) {
+        const bool written =
+            cli_may_write(invocation, path, &error) && file_write(path, content, &error);
+        return written ? status : cli_fail("cannot write %s", error.message);
+    }
     if (fwrite(content.data, 1, content.size, stdout) != content.size || fflush(stdout) != 0)
         return cli_fail("cannot write to stdout: %s", strerror(errno));
     return status;

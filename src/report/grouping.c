@@ -158,3 +158,18 @@ bool report_lists_libraries(const struct report *report)
 {
     return report->audit && !report->diagnosis && !report->probe;
 }
+
+library_list report_libraries(struct arena *arena, const struct report *report)
+{
+    struct map with_findings = {0};
+    VECTOR_EACH(finding, &report->findings) {
+        if (report->has_baseline && finding->subject_path)
+            map_put(arena, &with_findings, finding->subject_path, finding);
+    }
+    library_list shown = {0};
+    VECTOR_EACH(library, &report->audit->libraries) {
+        if (!report->has_baseline || report->verbose || map_get(&with_findings, (*library)->path))
+            VECTOR_PUSH(arena, &shown, *library);
+    }
+    return shown;
+}

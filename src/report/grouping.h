@@ -16,6 +16,10 @@ group_list findings_group(struct arena *arena, const struct report *report, bool
 /* As "also in 47 more: libfoo.so, libbar.so, ... (x86_64)", or NULL for a group of one. */
 const char *group_others(struct arena *arena, const struct finding_group *group);
 
+typedef VECTOR(const struct library *) library_list;
+
+/* The libraries that a verdict table shows: under a baseline, only those with findings left. */
+library_list report_libraries(struct arena *arena, const struct report *report);
 /* The methods that a verdict table shows: fp, dwarf, and whichever others matter. */
 term_set report_methods(const struct report *report);
 /* As "app.apk: 7 libraries, minSdk 26, profileable". `package` is NULL for the loose files. */

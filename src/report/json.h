@@ -16,6 +16,8 @@ json_t *json_texts(const string_list *strings);
 /* A share rounded to four places, or null if it is negative. */
 json_t *json_share(double share);
 json_t *json_count(uint64_t count);
+/* The names of the values in `set`. */
+json_t *json_names(const char *const *names, size_t count, term_set set);
 json_t *json_verdicts(const enum verdict verdicts[METHOD_COUNT]);
 json_t *json_location(struct location location);
 

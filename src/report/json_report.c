@@ -23,16 +23,6 @@ static json_t *json_offenders(const struct offence *offence)
     return json_pack("{so so}", "count", json_count(offence->count), "functions", functions);
 }
 
-static json_t *json_names(const char *const *names, size_t count, term_set set)
-{
-    json_t *array = json_array();
-    for (size_t i = 0; i < count; i++) {
-        if (set & TERM_BIT(i))
-            json_array_append_new(array, json_string(names[i]));
-    }
-    return array;
-}
-
 static json_t *json_symbols(const struct library *library)
 {
     if (!library->symbols_path)

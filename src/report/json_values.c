@@ -75,3 +75,13 @@ json_t *json_location(struct location location)
         json_object_set_new(object, "line", json_count(location.line));
     return object;
 }
+
+json_t *json_names(const char *const *names, size_t count, term_set set)
+{
+    json_t *array = json_array();
+    for (size_t i = 0; i < count; i++) {
+        if (set & TERM_BIT(i))
+            json_array_append_new(array, json_string(names[i]));
+    }
+    return array;
+}

@@ -6,11 +6,10 @@
 #define SEPARATE_ROWS 6
 #define FIXED_COLUMNS 4
 
-typedef VECTOR(const struct library *) library_list;
-
 struct listing {
     const struct terminal *terminal;
     const struct report *report;
+    library_list libraries;
     term_set methods;
     struct table table;
 };
@@ -115,7 +114,7 @@ static void add_abi(struct listing *listing, const struct package *package, enum
     struct arena *arena = listing->terminal->arena;
     VECTOR(struct ranked) ranking = {0};
     struct map name_counts = {0};
-    VECTOR_EACH(item, &listing->report->audit->libraries) {
+    VECTOR_EACH(item, &listing->libraries) {
         const struct library *library = *item;
         if (library->member->package != package || library->abi != abi)
             continue;
@@ -142,13 +141,12 @@ static void add_abi(struct listing *listing, const struct package *package, enum
     }
 }
 
-static void print_package(const struct terminal *terminal, const struct report *report,
-                          const struct package *package)
+static void print_package(struct listing listing, const struct package *package)
 {
-    const char *headline = package_headline(terminal->arena, report->audit, package);
+    const struct terminal *terminal = listing.terminal;
+    const char *headline = package_headline(terminal->arena, listing.report->audit, package);
     if (!headline)
         return;
-    struct listing listing = {terminal, report, report_methods(report)};
     listing.table.columns = FIXED_COLUMNS + (size_t)__builtin_popcount(listing.methods);
     for (size_t i = 0; i < COUNT_OF(report_abi_order); i++)
         add_abi(&listing, package, report_abi_order[i]);
@@ -160,7 +158,9 @@ static void print_package(const struct terminal *terminal, const struct report *
 
 void terminal_libraries(const struct terminal *terminal, const struct report *report)
 {
+    const struct listing listing = {terminal, report, report_libraries(terminal->arena, report),
+                                    report_methods(report)};
     VECTOR_EACH(package, &report->audit->inventory->packages)
-        print_package(terminal, report, *package);
-    print_package(terminal, report, NULL);
+        print_package(listing, *package);
+    print_package(listing, NULL);
 }

@@ -94,7 +94,8 @@ static void print_ending(const struct terminal *terminal, const struct report *r
                        report_totals(terminal->arena, report),
                        groups.items[0].findings.items[0]->rule->id);
     else
-        terminal_print(terminal, STYLE_GOOD, "No findings.");
+        terminal_print(terminal, STYLE_GOOD,
+                       report->has_baseline ? "No new findings." : "No findings.");
     terminal_newline(terminal);
     const advice_list advice = report_advice(terminal->arena, report);
     VECTOR_EACH(item, &advice) {

@@ -85,6 +85,7 @@ static struct finding make_finding(struct arena *arena, const struct rule *rule,
         .subject_path = facts_text(facts, FACT_PATH),
         .subject_name = facts_text(facts, FACT_NAME),
         .subject_abi = facts_text(facts, FACT_ABI),
+        .harmless = request->harmless,
         .undecided = outcome.truth == TRUTH_UNDECIDED,
     };
     set_effects(&finding, facts);

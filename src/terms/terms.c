@@ -2,9 +2,10 @@
 
 #include <string.h>
 
-const char *const abi_names[ABI_COUNT] = {
-    "any", "armeabi", "armeabi-v7a", "arm64-v8a", "x86", "x86_64", "riscv64", "other",
-};
+#define ANDROID_ABIS "armeabi", "armeabi-v7a", "arm64-v8a", "x86", "x86_64", "riscv64"
+
+const char *const abi_names[ABI_COUNT] = {"any", ANDROID_ABIS, "other"};
+const char *const android_abi_names[ABI_COUNT] = {NULL, ANDROID_ABIS, NULL};
 const char *const method_names[METHOD_COUNT] = {"fp", "fp-user", "dwarf", "gprof", "callgrind"};
 const char *const verdict_names[VERDICT_COUNT] = {"ready", "degraded", "unknown", "not_ready"};
 const char *const severity_names[SEVERITY_COUNT] = {"note", "warning", "error"};

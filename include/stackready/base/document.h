@@ -3,6 +3,7 @@
 
 #include "stackready/base/arena.h"
 #include "stackready/base/error.h"
+#include "stackready/base/text.h"
 
 #define DOCUMENT_DEPTH_LIMIT 32
 #define DOCUMENT_NODE_LIMIT 1000000
@@ -44,6 +45,9 @@ int node_choose(const struct node *node, const char *what, const char *name,
 bool node_has_only(const struct node *node, const char *const *keys, size_t count,
                    struct error *error);
 
+/* Checks that the key `version`, if it is there, names a format up to `latest`. */
+bool node_has_version(const struct node *root, unsigned latest, struct error *error);
+
 /* These leave the result alone for a NULL node. */
 bool node_text(const struct node *node, const char **text, struct error *error);
 bool node_number(const struct node *node, double *number, struct error *error);
@@ -54,3 +58,6 @@ bool node_choice(const struct node *node, const char *const *names, size_t count
 /* One or a list of `names`, as a bit for each index. */
 bool node_choices(const struct node *node, const char *const *names, size_t count, uint32_t *set,
                   struct error *error);
+
+/* Appends `string`, made printable, as a YAML value that is quoted only where it must be. */
+void document_append_text(struct text *out, const char *string);

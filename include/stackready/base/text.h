@@ -20,6 +20,7 @@ void text_format(struct text *text, const char *format, ...) PRINTF_LIKE(2, 3);
 void text_truncate(struct text *text, size_t length);
 /* Never NULL; valid until the next change. */
 const char *text_string(const struct text *text);
+struct bytes text_bytes(const struct text *text);
 
 /* 3170 as "3,170". */
 void text_append_count(struct text *text, uint64_t count);

@@ -1,0 +1,109 @@
+/* Layer 4: what a team asks of its builds. Settings, baselines, and comparing two builds. */
+#pragma once
+
+#include <stdatomic.h>
+
+#include "stackready/analysis/audit.h"
+#include "stackready/base/document.h"
+
+#define SETTINGS_FILE_NAME ".stackready.yaml"
+
+/* "warning", "error" and "never", each at the index of the severity that fails. */
+extern const char *const fail_on_names[SEVERITY_COUNT + 1];
+
+/* A rule's id as the settings give it, before the rules are loaded. */
+struct rule_setting {
+    const struct node *node; /* its key is the id */
+    enum severity severity;  /* SEVERITY_COUNT for off */
+    double threshold;
+};
+
+struct ignore {
+    const struct node *node;
+    string_list rules; /* empty for all */
+    const struct pattern *library;
+    const struct pattern *function;
+    const struct pattern *source;
+    term_set abis;
+    const char *reason;
+    atomic_bool used;
+};
+
+/* Paths are as seen from the working directory. What the file does not set is zero. */
+struct settings {
+    const char *path;
+    string_list inputs;
+    string_list symbol_paths;
+    string_list rule_paths;
+    const char *baseline;
+    const char *variant;
+    term_set methods;
+    term_set abis;
+    uint32_t min_sdk;
+    enum severity fail_on;
+    const double *min_whole;
+    VECTOR(struct rule_setting) severities;
+    VECTOR(struct rule_setting) thresholds;
+    VECTOR(struct ignore *) ignores;
+    const struct rule_set *rules; /* set by settings_bind */
+};
+
+/* The nearest settings file in the working directory or above it; or NULL. */
+const char *settings_find(struct arena *arena);
+struct settings *settings_read(struct arena *arena, const char *path, struct error *error);
+/* Checks the rule ids that the settings name, and sets `filter` if they ignore functions. */
+bool settings_bind(struct settings *settings, const struct rule_set *rules,
+                   struct function_filter *filter, struct error *error);
+/* Drops the findings that are ignored, off or under a threshold, and regrades the others. */
+void settings_apply(struct arena *arena, struct settings *settings, finding_list *findings,
+                    string_list *notices);
+/* Adds a notice for each ignore that matched nothing. */
+void settings_note_unused(struct arena *arena, const struct settings *settings,
+                          string_list *notices);
+/* A first settings file for the project that was audited. */
+void settings_draft(const struct audit *audit, struct text *out);
+
+/* Names a finding without anything that a rebuild changes. Several findings may share one. */
+const char *finding_identity(struct arena *arena, const struct finding *finding);
+
+void baseline_draft(const finding_list *findings, struct text *out);
+/* Leaves only the findings that the baseline lacks, or has in a milder form. */
+bool baseline_apply(struct arena *arena, const struct node *baseline, finding_list *findings,
+                    string_list *notices, struct error *error);
+
+enum trend {
+    TREND_NEUTRAL,
+    TREND_BETTER,
+    TREND_WORSE,
+    TREND_COUNT,
+};
+
+extern const char *const trend_names[TREND_COUNT];
+
+struct change {
+    const char *aspect; /* "frames", "tables", "symbols", "library", or a method's name */
+    enum trend trend;
+    const char *message;
+    string_list functions; /* those that it is about, where they have names */
+};
+
+struct library_changes {
+    const char *name;
+    const char *abi;
+    VECTOR(struct change) changes;
+};
+
+struct build_changes {
+    VECTOR(struct library_changes) libraries; /* only those that changed */
+    size_t unchanged;
+    size_t counts[TREND_COUNT];
+};
+
+/* A JSON report of `check`, and where it came from. */
+struct saved_report {
+    const char *path;
+    const char *json;
+};
+
+struct build_changes *builds_compare(struct arena *arena, struct saved_report before,
+                                     struct saved_report after, term_set abis, struct error *error);

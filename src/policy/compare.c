@@ -1,0 +1,267 @@
+/* Compares two JSON reports, so that a saved report and a fresh audit take the same road. */
+#include <jansson.h>
+#include <math.h>
+
+#include "stackready/policy.h"
+
+/* Without names to go by, a smaller change of a share is put down to the code having grown. */
+#define SHARE_MARGIN 0.005
+
+const char *const trend_names[TREND_COUNT] = {"neutral", "better", "worse"};
+
+struct pair {
+    struct arena *arena;
+    const json_t *before;
+    const json_t *after;
+    struct library_changes *changes;
+};
+
+static const json_t *member_at(const json_t *object, const char *key, const char *inner)
+{
+    const json_t *value = json_object_get(object, key);
+    return inner ? json_object_get(value, inner) : value;
+}
+
+static const char *text_at(const json_t *object, const char *key, const char *inner)
+{
+    return json_string_value(member_at(object, key, inner));
+}
+
+static void add_change(const struct pair *pair, const char *aspect, enum trend trend,
+                       const char *message, string_list functions)
+{
+    VECTOR_PUSH(pair->arena, &pair->changes->changes,
+                (struct change){aspect, trend, message, functions});
+}
+
+static void compare_verdicts(const struct pair *pair)
+{
+    for (enum method method = 0; method < METHOD_COUNT; method++) {
+        const char *before = text_at(pair->before, "verdicts", method_names[method]);
+        const char *after = text_at(pair->after, "verdicts", method_names[method]);
+        if (!before || !after || string_equal(before, after))
+            continue;
+        const bool worse = TERM_FIND(verdict_names, after) > TERM_FIND(verdict_names, before);
+        add_change(pair, method_names[method], worse ? TREND_WORSE : TREND_BETTER,
+                   arena_format(pair->arena, "was %s, is %s", before, after), (string_list){0});
+    }
+}
+
+struct offenders {
+    struct map names;
+    bool whole; /* every offender is listed, and has a name */
+};
+
+static struct offenders offenders_of(struct arena *arena, const json_t *library, enum fault fault)
+{
+    struct offenders offenders = {.whole = true};
+    const json_t *offence = member_at(library, "offenders", fault_names[fault]);
+    const json_t *functions = json_object_get(offence, "functions");
+    for (size_t i = 0; i < json_array_size(functions); i++) {
+        const char *name = text_at(json_array_get(functions, i), "name", NULL);
+        if (name)
+            map_put(arena, &offenders.names, name, arena);
+        else
+            offenders.whole = false;
+    }
+    if ((json_int_t)json_array_size(functions) <
+        json_integer_value(json_object_get(offence, "count")))
+        offenders.whole = false;
+    return offenders;
+}
+
+/* Absence from a list proves something only if the list is whole. */
+static string_list only_in(struct arena *arena, const struct offenders *one,
+                           const struct offenders *other)
+{
+    string_list names = {0};
+    VECTOR_EACH(entry, &one->names.entries) {
+        if (other->whole && !map_get(&other->names, entry->key))
+            VECTOR_PUSH(arena, &names, entry->key);
+    }
+    return names;
+}
+
+struct aspect {
+    const char *name;
+    enum fault fault;
+    const char *share_key;
+    const char *share_inner;
+    const char *share_of;
+    const char *thing;
+};
+
+static void compare_aspect(const struct pair *pair, const struct aspect *aspect)
+{
+    struct arena *arena = pair->arena;
+    const json_t *before = member_at(pair->before, aspect->share_key, aspect->share_inner);
+    const json_t *after = member_at(pair->after, aspect->share_key, aspect->share_inner);
+    const struct offenders old = offenders_of(arena, pair->before, aspect->fault);
+    const struct offenders new = offenders_of(arena, pair->after, aspect->fault);
+    const string_list lost = only_in(arena, &new, &old);
+    const string_list gained = only_in(arena, &old, &new);
+
+    const double growth = json_number_value(after) - json_number_value(before);
+    if (json_is_number(before) && json_is_number(after) && fabs(growth) >= SHARE_MARGIN) {
+        SCOPED_TEXT(message);
+        text_append(&message, "from ");
+        text_append_percent(&message, json_number_value(before));
+        text_append(&message, " to ");
+        text_append_percent(&message, json_number_value(after));
+        text_format(&message, " of %s", aspect->share_of);
+        /* Where whole lists name no new offender, the share fell because good code was removed. */
+        const bool harmless = old.whole && new.whole && !lost.count;
+        add_change(pair, aspect->name,
+                   growth > 0 ? TREND_BETTER
+                   : harmless ? TREND_NEUTRAL
+                              : TREND_WORSE,
+                   arena_string(arena, message.data), (string_list){0});
+    } else if (!(old.whole && new.whole) && !lost.count && !gained.count) {
+        const json_t *counts[] = {member_at(pair->before, "offenders", fault_names[aspect->fault]),
+                                  member_at(pair->after, "offenders", fault_names[aspect->fault])};
+        const json_int_t was = json_integer_value(json_object_get(counts[0], "count"));
+        const json_int_t is = json_integer_value(json_object_get(counts[1], "count"));
+        if (was != is)
+            add_change(pair, aspect->name, is > was ? TREND_WORSE : TREND_BETTER,
+                       arena_format(arena, "functions without %s went from %lld to %lld",
+                                    aspect->thing, (long long)was, (long long)is),
+                       (string_list){0});
+    }
+    if (lost.count)
+        add_change(pair, aspect->name, TREND_WORSE,
+                   arena_format(arena, "now without %s", aspect->thing), lost);
+    if (gained.count)
+        add_change(pair, aspect->name, TREND_BETTER,
+                   arena_format(arena, "no longer without %s", aspect->thing), gained);
+}
+
+/* The most that a profiler will have: the library's own, or a matching symbol file's. */
+static int usable_debug_level(const json_t *library)
+{
+    const bool matched = string_equal(text_at(library, "symbols", "relation"), "match");
+    const char *own = text_at(library, "debug_info", NULL);
+    const char *other = matched ? text_at(library, "symbols", "debug_info") : NULL;
+    const int level = TERM_FIND(debug_level_names, other ? other : own ? own : "");
+    return GREATER(level, 0);
+}
+
+static void compare_symbols(const struct pair *pair)
+{
+    const int before = usable_debug_level(pair->before);
+    const int after = usable_debug_level(pair->after);
+    const char *relation = text_at(pair->after, "symbols", "relation");
+    const bool wrong = relation && !string_equal(relation, "match");
+    if (before != after)
+        add_change(pair, "symbols", after < before ? TREND_WORSE : TREND_BETTER,
+                   arena_format(pair->arena, "debug info was %s, is %s%s%s",
+                                debug_level_names[before], debug_level_names[after],
+                                wrong ? "; the symbol file is " : "", wrong ? relation : ""),
+                   (string_list){0});
+    const bool had_id = text_at(pair->before, "build_id", NULL);
+    if (had_id != (text_at(pair->after, "build_id", NULL) != NULL))
+        add_change(pair, "symbols", had_id ? TREND_WORSE : TREND_BETTER,
+                   had_id ? "lost its build id" : "gained a build id", (string_list){0});
+}
+
+static void compare_pair(const struct pair *pair)
+{
+    static const struct aspect aspects[] = {
+        {"frames", FAULT_NO_RECORD, "frame_pointers", "share", "calling functions",
+         "a frame record"},
+        {"tables", FAULT_NO_TABLE, "unwind_share", NULL, "the code", "an unwind entry"},
+    };
+    if (!pair->before || !pair->after) {
+        const char *fp = text_at(pair->after, "verdicts", "fp");
+        const char *dwarf = text_at(pair->after, "verdicts", "dwarf");
+        const bool hopeless = string_equal(fp, "not_ready") && string_equal(dwarf, "not_ready") &&
+                              !json_is_false(json_object_get(pair->after, "worth_sampling"));
+        add_change(pair, "library", hopeless ? TREND_WORSE : TREND_NEUTRAL,
+                   fp && dwarf
+                       ? arena_format(pair->arena, "added: fp is %s, dwarf is %s", fp, dwarf)
+                   : pair->after ? "added"
+                                 : "removed",
+                   (string_list){0});
+        return;
+    }
+    compare_verdicts(pair);
+    for (size_t i = 0; i < COUNT_OF(aspects); i++)
+        compare_aspect(pair, &aspects[i]);
+    compare_symbols(pair);
+}
+
+static void release(void *document)
+{
+    json_decref(document);
+}
+
+/* Maps "NAME\nABI\nORDINAL" to each library of the report. */
+static bool index_report(struct arena *arena, struct saved_report report, term_set abis,
+                         struct map *libraries, struct error *error)
+{
+    json_error_t cause;
+    json_t *document = json_loads(report.json, 0, &cause);
+    if (!document)
+        return error_set(error, "%s:%d: not valid JSON: %s", report.path, cause.line, cause.text);
+    arena_defer(arena, release, document);
+    const json_t *list = json_object_get(document, "libraries");
+    if (json_integer_value(json_object_get(document, "schema")) != 1 || !json_array_size(list))
+        return error_set(error,
+                         "%s: not a report with libraries; save one with: stackready check "
+                         "INPUT --format json --verbose",
+                         report.path);
+    struct map uses = {0};
+    for (size_t i = 0; i < json_array_size(list); i++) {
+        json_t *library = json_array_get(list, i);
+        const char *path = text_at(library, "path", NULL);
+        const char *abi = text_at(library, "abi", NULL);
+        if (!path || !abi)
+            return error_set(error, "%s: library %zu has no path or abi", report.path, i + 1);
+        if (abis && !(abis & TERM_BIT(abi_from_name(abi))))
+            continue;
+        const char *name = arena_format(arena, "%s\n%s", path_base(path), abi);
+        struct map_entry *entry = map_enter(arena, &uses, name, strlen(name));
+        size_t *ordinal = entry->value = entry->value ? entry->value : ARENA_NEW(arena, size_t);
+        map_put(arena, libraries, arena_format(arena, "%s\n%zu", name, ++*ordinal), library);
+    }
+    return true;
+}
+
+static void add_pair(struct arena *arena, struct build_changes *all, const json_t *before,
+                     const json_t *after)
+{
+    const json_t *either = after ? after : before;
+    struct library_changes changes = {path_base(text_at(either, "path", NULL)),
+                                      text_at(either, "abi", NULL)};
+    compare_pair(&(struct pair){arena, before, after, &changes});
+    VECTOR_EACH(change, &changes.changes)
+        all->counts[change->trend]++;
+    if (changes.changes.count)
+        VECTOR_PUSH(arena, &all->libraries, changes);
+    else
+        all->unchanged++;
+}
+
+struct build_changes *builds_compare(struct arena *arena, struct saved_report before,
+                                     struct saved_report after, term_set abis, struct error *error)
+{
+    struct map old = {0};
+    struct map new = {0};
+    if (!index_report(arena, before, abis, &old, error) ||
+        !index_report(arena, after, abis, &new, error))
+        return NULL;
+    struct build_changes *all = ARENA_NEW(arena, struct build_changes);
+    /* Two single files are meant to be compared, whatever they are called. */
+    if (old.entries.count == 1 && new.entries.count == 1 &&
+        string_equal(text_at(old.entries.items->value, "abi", NULL),
+                     text_at(new.entries.items->value, "abi", NULL))) {
+        add_pair(arena, all, old.entries.items->value, new.entries.items->value);
+        return all;
+    }
+    VECTOR_EACH(entry, &new.entries)
+        add_pair(arena, all, map_get(&old, entry->key), entry->value);
+    VECTOR_EACH(entry, &old.entries) {
+        if (!map_get(&new, entry->key))
+            add_pair(arena, all, entry->value, NULL);
+    }
+    return all;
+}

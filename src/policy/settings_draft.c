@@ -1,0 +1,83 @@
+#include "stackready/policy.h"
+
+/* The method that works for the most of what was audited, or METHOD_COUNT if neither does. */
+static enum method working_method(const struct audit *audit)
+{
+    size_t total = 0;
+    size_t working[METHOD_COUNT] = {0};
+    VECTOR_EACH(library, &audit->libraries) {
+        total += (*library)->worth_sampling;
+        for (enum method method = 0; (*library)->worth_sampling && method < METHOD_COUNT; method++)
+            working[method] += (*library)->verdicts[method] <= VERDICT_DEGRADED;
+    }
+    VECTOR_EACH(config, &audit->configs) {
+        total++;
+        for (enum method method = 0; method < METHOD_COUNT; method++)
+            working[method] += config->verdicts[method] <= VERDICT_DEGRADED;
+    }
+    const enum method best = working[METHOD_FP] > working[METHOD_DWARF] ? METHOD_FP : METHOD_DWARF;
+    return 2 * working[best] > total ? best : METHOD_COUNT;
+}
+
+static void append_list(struct text *out, const char *key, const string_list *items)
+{
+    text_format(out, "%s: [", key);
+    VECTOR_EACH(item, items) {
+        text_append(out, item == items->items ? "" : ", ");
+        document_append_text(out, *item);
+    }
+    text_append(out, "]\n");
+}
+
+static void append_abis(const struct audit *audit, struct text *out)
+{
+    term_set found = 0;
+    VECTOR_EACH(library, &audit->libraries)
+        found |= TERM_BIT((*library)->abi);
+    VECTOR_EACH(config, &audit->configs)
+        found |= TERM_BIT(config->module->abi);
+    string_list abis = {0};
+    for (enum abi abi = ABI_ARMEABI; abi < ABI_OTHER; abi++) {
+        if (found & TERM_BIT(abi) || (abi == ABI_ARM64 && !(found & ~TERM_BIT(ABI_ANY))))
+            VECTOR_PUSH(audit->arena, &abis, abi_names[abi]);
+    }
+    text_append(out, "\n# Every ABI is checked, unless you name those that you profile.\n");
+    append_list(out, "# abis", &abis);
+}
+
+void settings_draft(const struct audit *audit, struct text *out)
+{
+    const struct audit_options *options = audit->options;
+    text_append(out,
+                "# Settings for stackready; flags override them. See: man 5 stackready-settings\n"
+                "version: 1\n\n# What `stackready check` audits when it is given nothing.\n");
+    append_list(out, "inputs", &options->inputs);
+
+    text_append(out, "\n# Where the unstripped libraries are. Those in a project among the inputs "
+                     "are found unaided.\n");
+    append_list(out, options->symbol_paths.count ? "symbols" : "# symbols", &options->symbol_paths);
+    if (options->variant) {
+        text_append(out, "variant: ");
+        document_append_text(out, options->variant);
+        text_append_char(out, '\n');
+    }
+
+    string_list methods = {0};
+    const enum method working = working_method(audit);
+    for (enum method method = 0; method < METHOD_COUNT; method++) {
+        const enum method chosen = working == METHOD_COUNT ? METHOD_DWARF : working;
+        if (options->methods ? options->methods & TERM_BIT(method) : method == chosen)
+            VECTOR_PUSH(audit->arena, &methods, method_names[method]);
+    }
+    text_append(out, "\n# The methods that must work: fp, fp-user, dwarf, gprof, callgrind.\n");
+    append_list(out, options->methods || working != METHOD_COUNT ? "methods" : "# methods",
+                &methods);
+    append_abis(audit, out);
+    text_append(out, "\nfail_on: error\n\n"
+                     "# To fail only on what is new: stackready check --write-baseline "
+                     ".stackready-baseline.yaml\n"
+                     "# baseline: .stackready-baseline.yaml\n\n"
+                     "# ignore:\n"
+                     "#   - library: ^libvendor\\.so$\n"
+                     "#     reason: prebuilt, and we have no source\n");
+}

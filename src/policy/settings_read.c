@@ -1,0 +1,188 @@
+#include <math.h>
+#include <sys/stat.h>
+
+#include "stackready/policy.h"
+
+#define SETTINGS_VERSION 1
+#define PARENT_LIMIT 256
+
+const char *const fail_on_names[SEVERITY_COUNT + 1] = {NULL, "warning", "error", "never"};
+
+struct reader {
+    struct arena *arena;
+    const struct node *root;
+    const char *directory;
+    struct settings *settings;
+    struct error *error;
+};
+
+const char *settings_find(struct arena *arena)
+{
+    const char *directory = ".";
+    for (unsigned level = 0; level < PARENT_LIMIT; level++) {
+        const char *path = path_join(arena, directory, SETTINGS_FILE_NAME);
+        /* One that is there but cannot be read must be an error, and not be passed over. */
+        struct stat status;
+        if (lstat(path, &status) == 0)
+            return path;
+        const char *parent = path_join(arena, directory, "..");
+        if (!file_is_directory(parent) || file_is_same(parent, directory))
+            break;
+        directory = parent;
+    }
+    return NULL;
+}
+
+static const char *from_here(const struct reader *reader, const char *path)
+{
+    return string_equal(path, ".") ? reader->directory
+                                   : path_join(reader->arena, reader->directory, path);
+}
+
+static bool read_texts(const struct reader *reader, const struct node *node, string_list *texts)
+{
+    for (size_t i = 0; i < node_item_count(node); i++) {
+        const char *text = NULL;
+        if (!node_text(node_item(node, i), &text, reader->error))
+            return false;
+        VECTOR_PUSH(reader->arena, texts, text);
+    }
+    return true;
+}
+
+static bool read_paths(const struct reader *reader, const char *key, string_list *paths)
+{
+    if (!read_texts(reader, node_child(reader->root, key), paths))
+        return false;
+    VECTOR_EACH(path, paths)
+        *path = from_here(reader, *path);
+    return true;
+}
+
+static bool read_abis(const struct reader *reader, const struct node *node, term_set *abis)
+{
+    return node_choices(node, android_abi_names, ABI_COUNT, abis, reader->error);
+}
+
+static bool read_pattern(const struct reader *reader, const struct node *node,
+                         const struct pattern **pattern)
+{
+    const char *source = NULL;
+    if (!node || !node_text(node, &source, reader->error))
+        return !node;
+    *pattern = pattern_compile(reader->arena, source, reader->error);
+    return *pattern || node_error(node, reader->error, "%s", reader->error->message);
+}
+
+static bool read_ignore(const struct reader *reader, const struct node *node)
+{
+    static const char *const keys[] = {"rule", "library", "function", "source", "abi", "reason"};
+    struct ignore *ignore = ARENA_NEW(reader->arena, struct ignore);
+    ignore->node = node;
+    if (!node_has_only(node, keys, COUNT_OF(keys), reader->error) ||
+        !read_texts(reader, node_child(node, "rule"), &ignore->rules) ||
+        !read_pattern(reader, node_child(node, "library"), &ignore->library) ||
+        !read_pattern(reader, node_child(node, "function"), &ignore->function) ||
+        !read_pattern(reader, node_child(node, "source"), &ignore->source) ||
+        !read_abis(reader, node_child(node, "abi"), &ignore->abis) ||
+        !node_text(node_child(node, "reason"), &ignore->reason, reader->error))
+        return false;
+    if (!ignore->rules.count && !ignore->library && !ignore->function && !ignore->source)
+        return node_error(node, reader->error,
+                          "an ignore needs a rule, library, function or source");
+    if (!ignore->reason || !*ignore->reason)
+        return node_error(node, reader->error,
+                          "an ignore needs a 'reason', for whoever reads it next");
+    VECTOR_PUSH(reader->arena, &reader->settings->ignores, ignore);
+    return true;
+}
+
+static bool read_rule_map(const struct reader *reader, const char *key, bool of_numbers)
+{
+    static const char *const levels[] = {"note", "warning", "error", "off"};
+    const struct node *map = node_child(reader->root, key);
+    if (!map || map->kind == NODE_EMPTY)
+        return true;
+    if (map->kind != NODE_MAP)
+        return node_error(map, reader->error, "'%s' maps rule ids to %s", key,
+                          of_numbers ? "numbers" : "note, warning, error or off");
+    VECTOR_EACH(node, &map->children) {
+        struct rule_setting setting = {.node = node};
+        int level = 0;
+        struct node unkeyed = *node;
+        unkeyed.key = "severity";
+        if (of_numbers ? !node_number(node, &setting.threshold, reader->error)
+                       : !node_choice(&unkeyed, levels, COUNT_OF(levels), &level, reader->error))
+            return false;
+        setting.severity = (enum severity)level;
+        if (of_numbers)
+            VECTOR_PUSH(reader->arena, &reader->settings->thresholds, setting);
+        else
+            VECTOR_PUSH(reader->arena, &reader->settings->severities, setting);
+    }
+    return true;
+}
+
+static bool read_numbers(const struct reader *reader)
+{
+    const struct node *level = node_child(reader->root, "min_sdk");
+    const struct node *share = node_child(reader->root, "min_whole");
+    double min_sdk = 0;
+    double min_whole = 0;
+    if (!node_number(level, &min_sdk, reader->error) ||
+        !node_number(share, &min_whole, reader->error))
+        return false;
+    if (level && (min_sdk < 1 || min_sdk > API_LEVEL_LIMIT || min_sdk != floor(min_sdk)))
+        return node_error(level, reader->error, "'min_sdk' takes an API level, such as 24");
+    if (min_whole < 0 || min_whole > 1)
+        return node_error(share, reader->error, "'min_whole' takes a share from 0 to 1");
+    reader->settings->min_sdk = (uint32_t)min_sdk;
+    reader->settings->min_whole =
+        share ? arena_copy(reader->arena, &min_whole, sizeof min_whole) : NULL;
+    return true;
+}
+
+static bool read_keys(const struct reader *reader)
+{
+    static const char *const keys[] = {
+        "version", "inputs",    "symbols",  "methods", "abis",       "variant",    "min_sdk",
+        "fail_on", "min_whole", "baseline", "rules",   "severities", "thresholds", "ignore",
+    };
+    const struct node *root = reader->root;
+    struct settings *settings = reader->settings;
+    struct error *error = reader->error;
+    int fail_on = 0;
+    const bool read = node_has_version(root, SETTINGS_VERSION, error) &&
+                      node_has_only(root, keys, COUNT_OF(keys), error) &&
+                      read_paths(reader, "inputs", &settings->inputs) &&
+                      read_paths(reader, "symbols", &settings->symbol_paths) &&
+                      read_paths(reader, "rules", &settings->rule_paths) &&
+                      node_text(node_child(root, "baseline"), &settings->baseline, error) &&
+                      node_text(node_child(root, "variant"), &settings->variant, error) &&
+                      node_choices(node_child(root, "methods"), method_names, METHOD_COUNT,
+                                   &settings->methods, error) &&
+                      read_abis(reader, node_child(root, "abis"), &settings->abis) &&
+                      node_choice(node_child(root, "fail_on"), fail_on_names,
+                                  COUNT_OF(fail_on_names), &fail_on, error) &&
+                      read_numbers(reader) && read_rule_map(reader, "severities", false) &&
+                      read_rule_map(reader, "thresholds", true);
+    if (!read)
+        return false;
+    settings->fail_on = (enum severity)fail_on;
+    settings->baseline = settings->baseline ? from_here(reader, settings->baseline) : NULL;
+    const struct node *ignores = node_child(root, "ignore");
+    for (size_t i = 0; i < node_item_count(ignores); i++) {
+        if (!read_ignore(reader, node_item(ignores, i)))
+            return false;
+    }
+    return true;
+}
+
+struct settings *settings_read(struct arena *arena, const char *path, struct error *error)
+{
+    const struct reader reader = {arena, document_read(arena, path, error),
+                                  path_directory(arena, path), ARENA_NEW(arena, struct settings),
+                                  error};
+    reader.settings->path = path;
+    return reader.root && read_keys(&reader) ? reader.settings : NULL;
+}
