@@ -1,6 +1,7 @@
 #include "analysis/config/build_files.h"
 
 #include <string.h>
+#include <sys/stat.h>
 
 enum build_file_kind build_file_kind(const char *path)
 {
@@ -175,17 +176,46 @@ static bool is_top_file(const struct layout_map *layout, const char *path)
     }
 }
 
+static bool is_newer(const char *path, const char *other)
+{
+    struct stat first;
+    struct stat second;
+    return stat(path, &first) == 0 && stat(other, &second) == 0 && first.st_mtime > second.st_mtime;
+}
+
+/* Gradle starts a new .cxx/TYPE/HASH/ABI whenever the arguments change, and leaves the old one. */
+static const char *without_hash(struct arena *arena, const char *path)
+{
+    const char *abi = path_directory(arena, path);
+    const char *type = path_directory(arena, path_directory(arena, abi));
+    if (!string_equal(path_base(path_directory(arena, type)), ".cxx") ||
+        string_equal(path_base(type), "cmake") || string_equal(path_base(type), "tools"))
+        return path;
+    return path_join(arena, type, path_base(abi));
+}
+
+static void add_record(struct arena *arena, struct map *latest, const char **path)
+{
+    const char *key = without_hash(arena, *path);
+    const char **rival = map_get(latest, key);
+    if (!rival || is_newer(*path, *rival))
+        map_put(arena, latest, key, (void *)path);
+}
+
 struct build_file_choice build_files_choose(struct arena *arena, const string_list *paths)
 {
     struct layout_map layout = {arena};
     struct build_file_choice choice = {0};
+    struct map latest = {0};
     VECTOR_EACH(path, paths)
         record(&layout, *path);
     VECTOR_EACH(path, paths) {
         if (is_best_record(&layout, *path))
-            VECTOR_PUSH(arena, &choice.generated, *path);
+            add_record(arena, &latest, path);
         else if (is_top_file(&layout, *path) && build_file_recognised(*path))
             VECTOR_PUSH(arena, &choice.hand_written, *path);
     }
+    VECTOR_EACH(entry, &latest.entries)
+        VECTOR_PUSH(arena, &choice.generated, *(const char **)entry->value);
     return choice;
 }

@@ -135,16 +135,8 @@ static void fill_recipe(struct command_set *set, struct recipe *recipe, const fl
     struct arena *arena = set->job->arena;
     recipe->toolchain = settle_toolchain(set, words);
     recipe->unit.compiler = recipe->toolchain.compiler;
-    if (recipe->is_assembly)
-        return;
-    const flag_list kept = keep_flags(arena, flags);
-    if (!recipe->toolchain.thumb_by_default) {
-        recipe->unit.flags = kept;
-        return;
-    }
-    VECTOR_PUSH(arena, &recipe->unit.flags,
-                ((struct build_flag){"-mthumb", FLAG_DEFAULT, recipe->origin, "the target"}));
-    flags_add_all(arena, &recipe->unit.flags, &kept);
+    if (!recipe->is_assembly)
+        recipe->unit.flags = keep_flags(arena, flags);
 }
 
 struct compilation {

@@ -16,7 +16,6 @@ struct toolchain {
     enum compiler compiler;
     enum abi abi;
     bool android;
-    bool thumb_by_default;
     uint32_t min_sdk;
     uint32_t ndk_major;
 };

@@ -80,13 +80,23 @@ static enum tool_kind find_tool(const flag_list *words, flag_list *call)
     return TOOL_NONE;
 }
 
+static bool names_source(const flag_list *words, const char *source)
+{
+    for (size_t i = 1; i < words->count; i++) {
+        const char *word = words->items[i].text;
+        if (string_equal(word, "-c") || string_equal(any_base_name(word), any_base_name(source)))
+            return true;
+    }
+    return false;
+}
+
 static void add_call(struct command_set *set, struct arena *scratch, const flag_list *words,
                      const struct command_context *context)
 {
     flag_list call = *words;
     enum tool_kind kind = find_tool(words, &call);
     /* A compilation database vouches for a compiler of any name. */
-    if (context->source && words->count && kind != TOOL_COMPILER) {
+    if (context->source && kind != TOOL_COMPILER && names_source(words, context->source)) {
         const enum file_role role = file_role(context->source);
         kind = role == FILE_C || role == FILE_CXX ? TOOL_COMPILER : TOOL_NONE;
         call = *words;

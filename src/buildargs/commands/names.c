@@ -5,6 +5,9 @@
 
 #include "buildargs/commands/internal.h"
 
+/* Stands for the unnumbered NDKs, such as ndk-bundle, whose clang still leans on GCC's linker. */
+#define NDK_WITH_BINUTILS 20
+
 const char *any_base_name(const char *path)
 {
     const char *name = path_base(path);
@@ -88,7 +91,6 @@ void toolchain_take_triple(struct toolchain *toolchain, const char *triple)
         strstr(triple, "-apple") || strstr(triple, "-windows") || strstr(triple, "-mingw");
     const char *system = strstr(triple, "android");
     toolchain->abi = foreign ? ABI_OTHER : abi;
-    toolchain->thumb_by_default = string_starts_with(triple, "thumb");
     toolchain->android = system != NULL;
     if (system)
         toolchain->min_sdk = leading_number(system + strspn(system, "androideabi"));
@@ -114,6 +116,11 @@ static void take_machine_flag(struct toolchain *toolchain, const char *flag)
     }
 }
 
+static bool names_gcc_toolchain(const char *flag)
+{
+    return string_starts_with(flag, "--gcc-toolchain") || string_equal(flag, "-gcc-toolchain");
+}
+
 struct toolchain toolchain_of(const flag_list *words)
 {
     const char *program = words->items[0].text;
@@ -134,6 +141,8 @@ struct toolchain toolchain_of(const flag_list *words)
             take_machine_flag(&toolchain, word->text);
         else if (level && !toolchain.min_sdk)
             toolchain.min_sdk = leading_number(level);
+        else if (toolchain.android && !toolchain.ndk_major && names_gcc_toolchain(word->text))
+            toolchain.ndk_major = NDK_WITH_BINUTILS;
     }
     return toolchain;
 }

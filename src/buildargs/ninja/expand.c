@@ -43,13 +43,29 @@ static void append_value(struct expansion *expansion, const struct traced_text *
     text_append(&expansion->text, value->text);
 }
 
+/* In double quotes, which mean the same whether the manifest was written for Windows or not. */
+static void append_path(struct text *out, const char *path)
+{
+    if (!path[strcspn(path, " \t'\"\\;()&|")]) {
+        text_append(out, path);
+        return;
+    }
+    text_append_char(out, '"');
+    for (; *path; path++) {
+        if (*path == '"')
+            text_append_char(out, '\\');
+        text_append_char(out, *path);
+    }
+    text_append_char(out, '"');
+}
+
 static void append_paths(struct expansion *expansion, const string_list *paths, char separator)
 {
     start_span(expansion, (struct span){expansion->text.length, expansion->edge->origin, NULL});
     VECTOR_EACH(path, paths) {
         if (path != paths->items)
             text_append_char(&expansion->text, separator);
-        text_append_shell_word(&expansion->text, *path);
+        append_path(&expansion->text, *path);
     }
 }
 

@@ -1,0 +1,170 @@
+"""compile_commands.json, CMakeCache.txt and verbose logs."""
+
+import json
+
+import pytest
+
+from support.build_commands import build_log, clang_for, configs, only_config, place, texts
+from support.tool import check, stackready, write
+
+ARM64 = clang_for("arm64-v8a")
+OMIT = "-O2 -fomit-frame-pointer"
+NDK_BIN = "/sdk/ndk/26.1.10909125/toolchains/llvm/prebuilt/linux-x86_64/bin"
+WINDOWS_CLANG = r"C:\Sdk\ndk\26.1.10909125\toolchains\llvm\bin\clang++.exe"
+
+
+def entry(**fields):
+    return json.dumps([{"directory": ".", "file": "a.c", **fields}], indent=1)
+
+
+def flags_of(config):
+    (unit,) = config["units"]
+    return texts(unit["flags"])
+
+
+@pytest.mark.parametrize(
+    "command, flags",
+    [
+        (
+            r"""clang -DA="x -marm" '-DB=it'\''s' -DC=a\ b -c a.c""",
+            ["-DA=x -marm", "-DB=it's", "-DC=a b"],
+        ),
+        ("ccache distcc clang -MD -MF a.d -MT a.o -I a.c -o a.o -c a.c", ["-I", "a.c"]),
+        ("cd sub && CCACHE_DIR=x env clang -O2 -c a.c; touch done", ["-O2"]),
+        ("/opt/vendor/odd-compiler -O2 -c a.c", ["-O2"]),
+        (WINDOWS_CLANG + r' "-IC:\My Code\\" -DA=\"b\" -c src\a.c', ["-IC:\\My Code\\", '-DA="b"']),
+    ],
+)
+def test_commands_are_split_as_their_shell_would(command, flags):
+    assert flags_of(only_config(write("compile_commands.json", entry(command=command)))) == flags
+
+
+def test_each_flag_keeps_its_file_and_line():
+    write("out/inner.rsp", "-g\n-fomit-frame-pointer\n")
+    write("out/outer.rsp", '"-DA=b c" @inner.rsp')
+    arguments = [*ARM64.split(), "-fno-omit-frame-pointer", "@outer.rsp", "-c", "a.c"]
+    path = write("compile_commands.json", entry(directory="out", arguments=arguments))
+    finding = check(path).finding("args-frames-omitted")
+    assert place(finding) == "out/inner.rsp:2"
+    assert finding["details"][0].endswith("-fno-omit-frame-pointer from compile_commands.json:8")
+
+
+def test_a_response_file_is_found_beside_a_database_that_was_moved():
+    write("flags.rsp", OMIT)
+    path = write("commands", entry(directory="/gone", command=f"{ARM64} @flags.rsp -c a.c"))
+    assert only_config(path)["frame_pointers"] == "omitted"
+
+
+def test_a_response_file_that_names_itself_is_unknown():
+    write("loop.rsp", "@loop.rsp @loop.rsp")
+    assert only_config(build_log("@loop.rsp"))["frame_pointers"] == "unknown"
+
+
+def test_escapes_and_paths_that_are_not_utf8_are_read():
+    text = entry(command="clang -DA=\u00e9\U0001f600 -IDIR -c a.c", extra={"a": [1, None, "]"]})
+    path = write("compile_commands.json", text.encode().replace(b"DIR", b"caf\xe9"))
+    assert flags_of(only_config(path))[0] == "-DA=\u00e9\U0001f600"
+
+
+@pytest.mark.parametrize(
+    "name, text, message",
+    [
+        ("compile_commands.json", '[\n{"file": "a.c"\n"command": ""}]', ":3: expected ',' or '}'"),
+        ("compile_commands.json", '[\n{"file": "a.c",', ":2: expected a string, but the file ends"),
+        ("compile_commands.json", '[{"file": "C:\\src"}]', ":1: expected a JSON escape"),
+        ("compile_commands.json", '[\n{"file": "a.c"}]', ":2: an entry needs"),
+        ("compile_commands.json", entry(command="clang 'a.c"), ":5: the command has a quote"),
+        ("compile_commands.json", '[{"a":' + "[" * 9999, ":1: expected less nesting"),
+        ("compile_commands.json", "[]", ": compiles no native code"),
+        ("CMakeCache.txt", "# note\nnonsense\n", ":2: expected NAME:TYPE=VALUE"),
+        ("build.log", "[1/1] Building C object a.o\n", ": compiles no native code; log a clean"),
+        ("notes.txt", "nothing\n", ": not a package, a library or a known kind of build file"),
+    ],
+    ids=range(10),
+)
+def test_bad_input_names_the_file_and_line(name, text, message):
+    result = stackready("check", write(name, text))
+    assert result.status == 2
+    assert name + message in result.err
+
+
+COMPILE = f"{NDK_BIN}/{ARM64} {OMIT} -c game.c -o"
+LINK = f"{NDK_BIN}/{ARM64} -shared -o"
+LOGS = {
+    "ndk-build": f"""[arm64-v8a] Compile        : game <= game.c
+rm -f ./obj/local/arm64-v8a/objs/game/game.o
+{COMPILE} ./obj/local/arm64-v8a/objs/game/game.o
+{LINK} obj/local/arm64-v8a/libgame.so obj/local/arm64-v8a/objs/game/game.o
+install -p ./obj/local/arm64-v8a/libgame.so ./libs/arm64-v8a/libgame.so""",
+    "ninja": f"""[1/2] ccache {COMPILE} CMakeFiles/game.dir/game.c.o
+game.c:1:2: warning: don't
+[2/2] : && {LINK} libgame.so CMakeFiles/game.dir/game.c.o && :""",
+    "make": f"""make[1]: Entering directory '/work/src'
+echo clang -O0 -c game.c
+{COMPILE} game.o
+make[1]: Leaving directory '/work/src'
+cd /work && {LINK} libgame.so src/game.o""",
+    "gradle": f"""> Task :app:buildCMakeRelWithDebInfo[arm64-v8a]
+2024-05-01T10:00:00.123Z \x1b[32mC/C++: [1/1]\x1b[0m {COMPILE} CMakeFiles/game.dir/game.c.o""",
+    "bazel": f"""SUBCOMMAND: # //:game [action 'Compiling game.c', configuration: 1f]
+(cd /cache/execroot/app && \\
+  exec env - \\
+    PATH=/bin \\
+  {COMPILE} bazel-out/arm64-opt/bin/_objs/game/game.o)""",
+    "windows": rf"""[1/2] {WINDOWS_CLANG} --target=aarch64-linux-android24 {OMIT} -o a\b.o -c C:\a.c
+[2/2] cmd.exe /C "cd . && {WINDOWS_CLANG} -shared -o "out dir\libgame.so" a/b.o && cd ." """,
+    "rebuilt": f"""{ARM64} -O2 -c game.c -o game.o
+{LINK} libgame.so game.o
+bash -c '{COMPILE} game.o'
+{LINK} libgame.so game.o""",
+}
+
+
+@pytest.mark.parametrize("name", LOGS)
+def test_commands_are_found_in_each_kind_of_log(name):
+    config = only_config(write("output.txt", LOGS[name]))
+    assert (config["module"], config["abi"], config["min_sdk"]) == ("game", "arm64-v8a", 24)
+    assert flags_of(config)[1:] == OMIT.split()
+
+
+def test_a_log_of_several_abis_keeps_them_apart():
+    lines = [
+        f"{clang_for(abi)} {step}"
+        for abi, flag in (("x86", OMIT), ("arm64-v8a", "-O2"))
+        for step in (f"{flag} -c a.c -o a.o", "-shared -o libgame.so a.o")
+    ]
+    found = check(write("build.log", "\n".join(lines)))["configs"]
+    assert [(each["abi"], each["frame_pointers"]) for each in found] == [
+        ("x86", "omitted"),
+        ("arm64-v8a", "kept"),
+    ]
+
+
+def test_an_incremental_log_is_no_evidence_for_what_it_does_not_compile():
+    log = write("build.log", f"{ARM64} -O2 -c a.c -o a.o\n{LINK} libgame.so a.o b.o\n")
+    assert only_config(log)["verdicts"]["fp"] == "unknown"
+
+
+def test_a_cache_alone_gives_the_flags_of_its_build_type():
+    cache = write(
+        "CMakeCache.txt",
+        """// The ABI
+ANDROID_ABI:UNINITIALIZED=armeabi-v7a
+ANDROID_PLATFORM:UNINITIALIZED=android-26
+CMAKE_BUILD_TYPE:STRING=Release
+CMAKE_C_FLAGS:STRING=-fno-omit-frame-pointer
+CMAKE_C_FLAGS_DEBUG:STRING=-marm
+CMAKE_C_FLAGS_RELEASE:STRING='-fomit-frame-pointer '
+""",
+    )
+    config = only_config(cache)
+    assert (config["frame_pointers"], config["encoding"]) == ("omitted", "thumb")
+    assert config["min_sdk"] == 26
+    assert place(check(cache).finding("args-arm32-frames-omitted")) == "CMakeCache.txt:7"
+
+
+@pytest.mark.parametrize("encoding", ["utf-16", "utf-8-sig"])
+def test_a_log_saved_on_windows_reads_the_same(encoding):
+    plain = configs(write("a/build.log", LOGS["bazel"]))["game"]
+    saved = write("b/build.log", LOGS["bazel"].replace("\n", "\r\n").encode(encoding))
+    assert flags_of(configs(saved)["game"]) == flags_of(plain)

@@ -1,0 +1,262 @@
+"""`stackready check DIRECTORY`: finding a project's parts, and tracing its faults to their lines."""
+
+import os
+import re
+import shutil
+from pathlib import Path
+
+import pytest
+
+from support.build_commands import TARGETS, build_log, clang_for, database, place
+from support.tool import FIXTURES, check, run, stackready, write
+from support.toolchain import (
+    KEEP_FRAMES,
+    LLVM,
+    OMIT_FRAMES,
+    library,
+    make_apk,
+    make_zip,
+    stripped,
+)
+
+CMAKE_LISTS = """cmake_minimum_required(VERSION 3.16)
+project(demo C)
+add_compile_options(-O2 -g -ffreestanding -fasynchronous-unwind-tables -fno-omit-frame-pointer)
+include(tuning.cmake)
+add_subdirectory(engine)
+"""
+ENGINE_LISTS = """add_library(engine STATIC engine.c)
+target_compile_options(engine PRIVATE -fPIC ${TUNING})
+add_library(game SHARED game.c)
+target_link_libraries(game -Wl,--whole-archive engine -Wl,--no-whole-archive)
+target_link_options(game PRIVATE -nostdlib -Wl,--build-id=sha1 ${LINKING})
+"""
+MODULE = """LOCAL_PATH := $(call my-dir)
+include $(CLEAR_VARS)
+LOCAL_MODULE := {name}
+LOCAL_SRC_FILES := {name}.c
+LOCAL_CFLAGS := {flags}
+include $(BUILD_SHARED_LIBRARY)
+"""
+
+
+def put(path, built):
+    return write(path, Path(built).read_bytes())
+
+
+def audited(report):
+    return [each["path"].removeprefix("./") for each in report["libraries"]]
+
+
+def findings_at(report, where):
+    return [finding for finding in report["findings"] if place(finding) == where]
+
+
+def apply_fix(fix):
+    """Does what a printed fix says, and nothing more."""
+    for step in fix.splitlines():
+        found = re.fullmatch(r"(?:remove|replace) (\S+)(?: with (\S+))?.* at (.+):(\d+)", step)
+        assert found, step
+        old, new, path, number = found.groups("")
+        lines = Path(path).read_text().split("\n")
+        assert old in lines[int(number) - 1]
+        lines[int(number) - 1] = lines[int(number) - 1].replace(old, new)
+        write(path, "\n".join(lines))
+
+
+def write_cmake_project(tuning):
+    write("CMakeLists.txt", CMAKE_LISTS)
+    write("tuning.cmake", f"# Faster.\nset(TUNING {tuning})\n")
+    write("engine/CMakeLists.txt", ENGINE_LISTS)
+    write("engine/game.c", "int game_version(void) { return 1; }\n")
+    shutil.copy(FIXTURES / "demo" / "engine.c", "engine")
+
+
+@pytest.mark.parametrize(
+    "generator, compiler, tuning, method",
+    [
+        ("Unix Makefiles", "gcc", "-fomit-frame-pointer", "fp"),
+        ("Ninja", "clang", "-fomit-frame-pointer", "fp"),
+        ("Ninja", "clang", "-g0 -fno-asynchronous-unwind-tables", "dwarf"),
+    ],
+)
+def test_a_cmake_project_is_mended_by_its_printed_fix(generator, compiler, tuning, method):
+    write_cmake_project(tuning)
+    toolchain = ["-DCMAKE_C_COMPILER=aarch64-linux-gnu-gcc"]
+    if compiler == "clang":
+        toolchain = [f"-DCMAKE_C_COMPILER=clang{LLVM}", "-DCMAKE_SHARED_LINKER_FLAGS=-fuse-ld=lld"]
+        toolchain += ["-DCMAKE_C_COMPILER_TARGET=aarch64-linux-gnu"]
+    options = ["-DCMAKE_SYSTEM_NAME=Linux", "-DCMAKE_C_COMPILER_WORKS=ON"]
+    run("cmake", "-G", generator, "-B", "out", *toolchain, *options)
+
+    before_build = check(".", "--for", method)
+    (predicted,) = [each for each in before_build["findings"] if each["severity"] == "error"]
+    assert place(predicted) == "tuning.cmake:2"
+    assert {each["path"].split("/")[1] for each in before_build["configs"]} == {"out"}
+    assert "preferred ./out/" in stackready("check", ".").out
+
+    run("cmake", "--build", "out")
+    built = check(".", "--for", method)
+    (confirmed,) = [each for each in built["findings"] if each["severity"] == "error"]
+    assert audited(built) == ["out/engine/libgame.so"]
+    assert built.library["verdicts"][method] == "not_ready"
+    assert place(confirmed) == "tuning.cmake:2"
+    assert not confirmed["rule"].startswith("args-")
+    assert confirmed["fix"] == predicted["fix"]
+
+    apply_fix(confirmed["fix"])
+    run("cmake", "--build", "out")
+    mended = check(".", "--for", method)
+    assert mended.status == 0
+    assert {each["verdicts"][method] for each in mended["configs"] + [mended.library]} == {"ready"}
+    assert check("CMakeLists.txt", "--for", method, "--abi", "arm64-v8a").status == 0
+
+
+def test_an_ndk_build_project_is_mended_by_its_printed_fix():
+    write("jni/Application.mk", "APP_ABI := x86_64\n")
+    write("jni/tuning.mk", "TUNING := -O2 \\\n  -fomit-frame-pointer\n")
+    flags = "-fno-omit-frame-pointer $(TUNING)"
+    module = MODULE.format(name="engine", flags=flags)
+    write("jni/Android.mk", module.replace("\n", "\ninclude $(LOCAL_PATH)/tuning.mk\n", 1))
+    shutil.copy(FIXTURES / "demo" / "engine.c", "jni")
+    write("driver/empty.mk", "")
+    write(
+        "driver/Makefile",
+        f"""my-dir := jni
+CLEAR_VARS := driver/empty.mk
+BUILD_SHARED_LIBRARY := driver/empty.mk
+include jni/Android.mk
+all: ; mkdir -p libs/x86_64 && clang{LLVM} --target={TARGETS["x86_64"]} -fuse-ld=lld -nostdlib \\
+  -fPIC -shared $(LOCAL_CFLAGS) jni/$(LOCAL_SRC_FILES) -o libs/x86_64/lib$(LOCAL_MODULE).so\n""",
+    )
+    (predicted,) = findings_at(check(".", "--for", "fp"), "jni/tuning.mk:2")
+    log = write("driver/output.txt", run("make", "-f", "driver/Makefile"))
+    assert check(log)["configs"][0]["frame_pointers"] == "omitted"
+    (confirmed,) = findings_at(check(".", "--for", "fp"), "jni/tuning.mk:2")
+    assert (predicted["rule"], confirmed["rule"]) == (
+        "args-frames-omitted",
+        "frame-pointer-missing",
+    )
+
+    apply_fix(confirmed["fix"])
+    assert "args-frames-not-delivered" in check(".").rules
+    run("make", "-f", "driver/Makefile")
+    mended = check(".", "--for", "fp")
+    assert (mended.status, mended.library["verdicts"]["fp"]) == (0, "ready")
+    assert mended["configs"][0]["verdicts"]["fp"] == "ready"
+
+
+def test_a_library_is_paired_by_name_and_abi():
+    write("jni/Application.mk", "APP_ABI := arm64-v8a x86_64\n")
+    flags = "$(if $(filter x86_64,$(TARGET_ARCH_ABI)),-fomit-frame-pointer)"
+    write("jni/Android.mk", MODULE.format(name="game", flags=flags))
+    members = {
+        "lib/x86_64/libgame.so": library("x86_64", *OMIT_FRAMES),
+        "lib/x86_64/libother.so": library("x86_64", *OMIT_FRAMES, name="libother.so"),
+        "lib/arm64-v8a/libgame.so": library("arm64", *KEEP_FRAMES),
+    }
+    report = check(make_apk("app.apk", members), "jni/Android.mk", "--for", "fp")
+    errors = {place(each): each for each in report["findings"] if each["severity"] == "error"}
+    assert set(errors) == {"jni/Android.mk:5", "app.apk!/lib/x86_64/libother.so:0"}
+
+
+@pytest.mark.parametrize(
+    "compiler, recording", [("gcc-arm64", []), ("arm64", ["-grecord-command-line"])]
+)
+def test_flags_recorded_in_a_binary_are_evidence(compiler, recording):
+    built = library(compiler, "-g", *recording, "-fomit-frame-pointer")
+    details = check(built).finding("frame-pointer-missing")["details"]
+    assert any(line.startswith("the compiler recorded -fomit-frame-pointer") for line in details)
+
+
+def test_a_gn_directory_of_symbols_sets_the_syntax_of_fixes():
+    built = library("x86_64", *OMIT_FRAMES)
+    put("out/lib.unstripped/libgame.so", built)
+    write("out/args.gn", 'target_os = "android"\n')
+    report = check(stripped(built), "--symbols", "out")
+    assert report.finding("frame-pointer-missing")["fix"] == "enable_profiling = true"
+
+
+def write_gradle_project():
+    built = library("arm64", "-g", *KEEP_FRAMES)
+    script = 'android { externalNativeBuild { cmake { path "src/main/cpp/CMakeLists.txt" } }\n'
+    write("app/build.gradle", script + 'defaultConfig { ndk { abiFilters "arm64-v8a" } } }\n')
+    write("app/src/main/cpp/CMakeLists.txt", "project(game)\nadd_library(game SHARED a.c)\n")
+    for folder in ("cxx/RelWithDebInfo/1f/obj", "merged_native_libs/release/out/lib"):
+        put(f"app/build/intermediates/{folder}/arm64-v8a/libgame.so", built)
+    put("app/build/intermediates/stripped_native_libs/lib/arm64-v8a/libgame.so", stripped(built))
+    put("app/.cxx/RelWithDebInfo/1f/arm64-v8a/CMakeFiles/3.22.1/CompilerIdC/a.out", built)
+    put("node_modules/dep/android/libs/arm64-v8a/libdep.so", library("arm64", *OMIT_FRAMES))
+    write("node_modules/dep/android/CMakeLists.txt", "add_library(\n")
+    return built
+
+
+def test_the_shipped_package_is_audited_and_its_copies_are_its_symbols():
+    shipped = {"lib/arm64-v8a/libgame.so": stripped(write_gradle_project())}
+    make_apk("app/build/outputs/apk/release/app.apk", shipped)
+    make_apk("app/build/outputs/apk/debug/app.apk", shipped)
+    make_zip("app/build/outputs/aar/app.aar", {"jni/arm64-v8a/libgame.so": library("arm64")})
+    report = check(".")
+    assert report.status == 0, report.err
+    assert audited(report) == ["app/build/outputs/apk/release/app.apk!/lib/arm64-v8a/libgame.so"]
+    assert report.library["symbols"]["relation"] == "match"
+    assert [(each["path"], each["module"]) for each in report["configs"]] == [
+        ("./app/build.gradle", "game")
+    ]
+    assert "/debug/" in audited(check(".", "--variant", "debug"))[0]
+
+
+def test_without_a_package_one_copy_of_each_library_is_audited():
+    write_gradle_project()
+    report = check(".")
+    assert "stripped_native_libs" in report.library["path"]
+    assert report.library["symbols"]["relation"] == "match"
+
+
+def test_ndk_builds_objects_are_the_symbols_of_its_libraries():
+    built = library("arm64", "-g")
+    put("libs/arm64-v8a/libgame.so", stripped(built))
+    put("obj/local/arm64-v8a/libgame.so", built)
+    report = check(".")
+    assert audited(report) == ["libs/arm64-v8a/libgame.so"]
+    assert report.library["symbols"]["path"].endswith("obj/local/arm64-v8a/libgame.so")
+
+
+def test_a_plain_directory_stays_whole():
+    names = ["a/libgame.so", "obj/libgame.so", "third_party/libgame.so", "vendor/lib64/libgame.so"]
+    for name in names:
+        put(name, library("arm64"))
+    write("crash.log", "gcc is not installed\n")
+    assert audited(check(".")) == names
+
+
+def test_included_and_foreign_build_files_are_not_read_as_projects():
+    write("jni/Application.mk", "APP_ABI := x86\n")
+    write("jni/Android.mk", "include $(call my-dir)/game/Android.mk\n")
+    write("jni/game/Android.mk", MODULE.format(name="game", flags=""))
+    write("third_party/zlib/CMakeLists.txt", "add_library(z SHARED z.c)\n")
+    assert [(each["path"], each["module"]) for each in check(".")["configs"]] == [
+        ("./jni/Android.mk", "game")
+    ]
+
+
+def test_of_several_build_directories_the_optimised_one_is_read():
+    for build_type in ("Debug", "RelWithDebInfo"):
+        folder = f".cxx/{build_type}/1f/x86"
+        write(f"{folder}/CMakeCache.txt", f"CMAKE_BUILD_TYPE:STRING={build_type}\n")
+        database([clang_for("x86")], f"{folder}/compile_commands.json")
+    database([clang_for("x86")], ".cxx/tools/debug/x86/compile_commands.json")
+    assert [each["variant"] for each in check(".")["configs"]] == ["RelWithDebInfo"]
+    assert [each["variant"] for each in check(".", "--variant", "debug")["configs"]] == ["Debug"]
+
+
+def test_of_gradles_build_directories_for_one_type_the_newest_is_read():
+    for age, folder in enumerate(("b", "c", "a")):
+        path = database([clang_for("x86")], f".cxx/Release/{folder}/x86/compile_commands.json")
+        os.utime(path, (0, 1000 - age))
+    assert [each["path"].split("/")[3] for each in check(".")["configs"]] == ["b"]
+
+
+def test_the_text_report_has_a_row_for_each_module():
+    out = stackready("check", build_log("-fomit-frame-pointer")).out
+    assert re.search(r"game +arm64-v8a +omitted +- +full +not_ready +ready", out)
