@@ -1,4 +1,5 @@
 /* Streams a recording's samples through the walkers, and puts the diagnosis together. */
+#include "stackready/gmon.h"
 #include "stacks/summary.h"
 
 struct session {
@@ -109,7 +110,10 @@ struct diagnosis *diagnose(struct arena *arena, const struct diagnose_options *o
     diagnosis->method = method_of(options, grader->recording->call_graph);
     diagnosis->min_whole = options->min_whole;
     const ranked_cause_list causes = summarise(grader, &session->counts, &session->walk, diagnosis);
-    judge_findings(grader, &causes, diagnosis);
+    if (grader->recording->gmon)
+        gmon_judge(arena, grader->recording, options->audit, &diagnosis->findings);
+    else
+        judge_findings(grader, &causes, diagnosis);
     diagnosis->problems = grader->problems;
     return diagnosis;
 }
