@@ -145,6 +145,13 @@ def test_an_incremental_log_is_no_evidence_for_what_it_does_not_compile():
     assert only_config(log)["verdicts"]["fp"] == "unknown"
 
 
+def test_an_ndk_that_links_libgcc_is_too_old_for_lld():
+    arm = clang_for("armeabi-v7a")
+    log = f"{arm} -O2 -funwind-tables -c a.c -o a.o\n{arm} -shared -o libgame.so a.o"
+    assert only_config(write("new.log", log))["verdicts"]["dwarf"] == "not_ready"
+    assert only_config(write("old.log", log + " -lgcc"))["verdicts"]["dwarf"] == "ready"
+
+
 def test_a_cache_alone_gives_the_flags_of_its_build_type():
     cache = write(
         "CMakeCache.txt",

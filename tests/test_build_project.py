@@ -257,6 +257,16 @@ def test_of_gradles_build_directories_for_one_type_the_newest_is_read():
     assert [each["path"].split("/")[3] for each in check(".")["configs"]] == ["b"]
 
 
+def test_a_database_stands_in_for_the_build_file_above_it_whatever_its_names():
+    written = write("jni/Android.mk", MODULE.format(name="game", flags="-fomit-frame-pointer"))
+    generated = database([f"{clang_for('x86')} -O2 -fno-omit-frame-pointer"])
+    assert [each["frame_pointers"] for each in check(".")["configs"]] == ["kept"]
+    os.utime(generated, (0, written.stat().st_mtime + 9))
+    assert "has changed" not in " ".join(stackready("check", ".").out.split())
+    os.utime(generated, (0, 0))
+    assert "jni/Android.mk has changed since" in " ".join(stackready("check", ".").out.split())
+
+
 def test_the_text_report_has_a_row_for_each_module():
     out = stackready("check", build_log("-fomit-frame-pointer")).out
     assert re.search(r"game +arm64-v8a +omitted +- +full +not_ready +ready", out)

@@ -176,7 +176,7 @@ static bool is_top_file(const struct layout_map *layout, const char *path)
     }
 }
 
-static bool is_newer(const char *path, const char *other)
+bool file_is_newer(const char *path, const char *other)
 {
     struct stat first;
     struct stat second;
@@ -198,7 +198,7 @@ static void add_record(struct arena *arena, struct map *latest, const char **pat
 {
     const char *key = without_hash(arena, *path);
     const char **rival = map_get(latest, key);
-    if (!rival || is_newer(*path, *rival))
+    if (!rival || file_is_newer(*path, *rival))
         map_put(arena, latest, key, (void *)path);
 }
 

@@ -32,6 +32,8 @@ struct build_file_choice {
 /* Leaves out each file that another one includes, drives or says more than. */
 struct build_file_choice build_files_choose(struct arena *arena, const string_list *paths);
 
+/* False if either file is missing. */
+bool file_is_newer(const char *path, const char *other);
 /* Whether `path` lies below `directory`. Both are normalised. */
 bool path_inside(const char *path, const char *directory);
 /* "release" for a package in Gradle's outputs/apk/free/release/; NULL for one elsewhere. */

@@ -104,9 +104,11 @@ static bool is_hand_written(const struct build_module *module, const void *conte
     return !module->generated;
 }
 
-static bool is_args_of_same_directory(const struct build_module *module, const void *context)
+static bool shaped_whole_build(const struct build_module *module, const void *context)
 {
     const struct build_module *generated = context;
+    if (module->superseded && module->system != BUILD_SYSTEM_GN)
+        return true;
     const size_t length = (size_t)(path_base(module->path) - module->path);
     return !module->generated && module->system == BUILD_SYSTEM_GN &&
            length == (size_t)(path_base(generated->path) - generated->path) &&
@@ -123,6 +125,6 @@ const struct build_module *module_source(const struct module_index *index,
     query.name = generated->output;
     if (!source && query.name)
         source = module_find(index, &query);
-    query.accept = is_args_of_same_directory;
+    query.accept = shaped_whole_build;
     return source ? source : module_find_whole_build(index, &query);
 }

@@ -136,53 +136,114 @@ static void keep_one_variant(struct reading *reading, size_t first)
     build->modules.count = kept;
 }
 
+/* The generated files that stand in for one hand-written file. */
 struct replacement {
-    const char *generated;
-    size_t more; /* other generated files */
+    const char *first;
     const char *latest;
+    size_t more;
+    bool whole;        /* one of them lists the whole build, which a log need not */
+    struct map names;  /* of the modules that they have */
+    const char *newer; /* a file of the build that changed after the first was generated, or NULL */
 };
 
-static void supersede(struct reading *reading, size_t first, struct map *replacements)
+static struct replacement *replace(struct arena *arena, struct map *replacements,
+                                   const char *written, const struct build_module *generated)
 {
-    struct build *build = &reading->audit->build;
-    const struct build own = {{build->modules.items + first, build->modules.count - first, 0}};
+    struct replacement *replacement = map_get(replacements, written);
+    if (!replacement) {
+        replacement = ARENA_NEW(arena, struct replacement);
+        replacement->first = replacement->latest = generated->path;
+        map_put(arena, replacements, written, replacement);
+    }
+    replacement->more += !string_equal(replacement->latest, generated->path);
+    replacement->latest = generated->path;
+    replacement->whole |= build_file_kind(generated->path) != BUILD_FILE_LOG;
+    return replacement;
+}
+
+/* Whether the generated file lies in the project that a hand-written one describes. */
+static bool lies_in_project(const struct build_module *generated,
+                            const struct build_module *written)
+{
+    SCOPED_ARENA(scratch);
+    const char *root = path_directory(scratch, written->path);
+    if (string_equal(path_base(root), "jni"))
+        root = path_directory(scratch, root);
+    return !written->generated && written->system != BUILD_SYSTEM_CARGO &&
+           path_inside(path_normalise(scratch, generated->path), path_normalise(scratch, root));
+}
+
+/* Goes by the names of the modules or, for a generated file that shares none, by its place. */
+static void find_replacements(struct arena *arena, const struct build *own,
+                              struct map *replacements)
+{
     struct module_index index;
-    struct map superseded = {0};
-    module_index_build(reading->scratch, &own, &index);
-    VECTOR_EACH(module, &own.modules) {
+    struct map placed = {0};
+    module_index_build(arena, own, &index);
+    VECTOR_EACH(module, &own->modules) {
         const struct build_module *source = module_source(&index, module, ABI_ANY);
         if (!source)
             continue;
-        map_put(reading->scratch, &superseded,
-                arena_format(reading->scratch, "%s\n%s", source->path, source->name), module);
-        struct replacement *replacement = map_get(replacements, source->path);
-        if (!replacement) {
-            replacement = ARENA_NEW(reading->scratch, struct replacement);
-            replacement->generated = replacement->latest = module->path;
-            map_put(reading->scratch, replacements, source->path, replacement);
-        }
-        replacement->more += !string_equal(replacement->latest, module->path);
-        replacement->latest = module->path;
+        map_put(arena, &replace(arena, replacements, source->path, module)->names, source->name,
+                module);
+        map_put(arena, &placed, module->path, module);
     }
-    VECTOR_EACH(module, &own.modules) {
-        module->superseded =
-            !module->generated && map_get(&superseded, arena_format(reading->scratch, "%s\n%s",
-                                                                    module->path, module->name));
+    VECTOR_EACH(module, &own->modules) {
+        if (!module->generated || map_get(&placed, module->path))
+            continue;
+        map_put(arena, &placed, module->path, module);
+        const char *previous = NULL;
+        VECTOR_EACH(written, &own->modules) {
+            if (!string_equal(previous, written->path) && lies_in_project(module, written))
+                replace(arena, replacements, written->path, module);
+            previous = written->path;
+        }
     }
 }
 
-static void announce(const struct reading *reading, const struct map *replacements)
+static void note_change(struct replacement *replacement, struct location origin, const char **last)
 {
-    struct audit *audit = reading->audit;
+    if (replacement->newer || !origin.path || string_equal(origin.path, *last))
+        return;
+    *last = origin.path;
+    if (file_is_newer(origin.path, replacement->first))
+        replacement->newer = origin.path;
+}
+
+static void supersede(const struct build *own, const struct map *replacements)
+{
+    const char *last = NULL;
+    VECTOR_EACH(module, &own->modules) {
+        struct replacement *replacement =
+            module->generated ? NULL : map_get(replacements, module->path);
+        module->superseded =
+            replacement && (replacement->whole || map_get(&replacement->names, module->name));
+        if (!module->superseded)
+            continue;
+        note_change(replacement, module->origin, &last);
+        VECTOR_EACH(unit, &module->units) {
+            VECTOR_EACH(flag, &unit->flags)
+                note_change(replacement, flag->origin, &last);
+        }
+    }
+}
+
+static void announce(struct audit *audit, const struct map *replacements)
+{
     VECTOR_EACH(entry, &replacements->entries) {
         const struct replacement *replacement = entry->value;
-        const char *others = replacement->more ? arena_format(reading->scratch, " and %zu like it",
-                                                              replacement->more)
-                                               : "";
+        if (!replacement->whole && !replacement->names.entries.count)
+            continue;
+        SCOPED_TEXT(notice);
+        text_format(&notice, "preferred %s", replacement->first);
+        if (replacement->more)
+            text_format(&notice, " and %zu like it", replacement->more);
+        text_format(&notice, " to %s, since generated files say what really runs", entry->key);
+        if (replacement->newer)
+            text_format(&notice, "; %s has changed since, so build again or name it",
+                        replacement->newer);
         VECTOR_PUSH(audit->arena, &audit->notices,
-                    arena_format(audit->arena,
-                                 "preferred %s%s to %s: generated files say what really runs",
-                                 replacement->generated, others, entry->key));
+                    arena_string(audit->arena, text_string(&notice)));
     }
 }
 
@@ -215,8 +276,11 @@ static void read_directory(struct reading *reading, const string_list *candidate
     if (!any_generated)
         return;
     struct map replacements = {0};
-    supersede(reading, first_module, &replacements);
-    announce(reading, &replacements);
+    const struct build own = {
+        {build->modules.items + first_module, build->modules.count - first_module, 0}};
+    find_replacements(reading->scratch, &own, &replacements);
+    supersede(&own, &replacements);
+    announce(reading->audit, &replacements);
     drop_settled_remarks(build, first_module, first_remark);
 }
 

@@ -63,7 +63,8 @@ bool split_traced(struct arena *arena, const struct traced_text *line, flag_list
 /* Programs that print or wrap a compiler call without its being the one that runs. */
 static bool only_mentions_command(const char *word)
 {
-    return string_equal(word, "echo") || string_equal(word, "printf") || string_equal(word, "#") ||
+    return string_equal(word, "echo") || string_ends_with(word, "echo.exe") ||
+           string_equal(word, "printf") || string_equal(word, "#") ||
            string_equal(any_base_name(word), "libtool");
 }
 

@@ -87,8 +87,12 @@ static const char *link_name(struct assembly *assembly, const struct link_step *
 static struct toolchain link_toolchain(const struct link_step *link)
 {
     VECTOR_EACH(input, &link->inputs) {
-        if (input->object && input->object->recipe->toolchain.abi != ABI_ANY)
-            return input->object->recipe->toolchain;
+        if (!input->object || input->object->recipe->toolchain.abi == ABI_ANY)
+            continue;
+        struct toolchain toolchain = input->object->recipe->toolchain;
+        if (!toolchain.ndk_major)
+            toolchain.ndk_major = link->toolchain.ndk_major;
+        return toolchain;
     }
     return link->toolchain;
 }

@@ -116,9 +116,10 @@ static void take_machine_flag(struct toolchain *toolchain, const char *flag)
     }
 }
 
-static bool names_gcc_toolchain(const char *flag)
+static bool leans_on_gcc(const char *word)
 {
-    return string_starts_with(flag, "--gcc-toolchain") || string_equal(flag, "-gcc-toolchain");
+    return strstr(word, "-gcc-toolchain") || strstr(word, "ndk-bundle") ||
+           string_equal(word, "-lgcc") || string_ends_with(word, ",libgcc.a");
 }
 
 struct toolchain toolchain_of(const flag_list *words)
@@ -141,7 +142,7 @@ struct toolchain toolchain_of(const flag_list *words)
             take_machine_flag(&toolchain, word->text);
         else if (level && !toolchain.min_sdk)
             toolchain.min_sdk = leading_number(level);
-        else if (toolchain.android && !toolchain.ndk_major && names_gcc_toolchain(word->text))
+        else if (toolchain.android && !toolchain.ndk_major && leans_on_gcc(word->text))
             toolchain.ndk_major = NDK_WITH_BINUTILS;
     }
     return toolchain;
