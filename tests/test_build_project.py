@@ -1,4 +1,4 @@
-"""`stackready check DIRECTORY`: finding a project's parts, and tracing its faults to their lines."""
+"""`stackready check DIRECTORY`: finding a project's parts, and the line behind each fault."""
 
 import os
 import re

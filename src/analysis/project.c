@@ -60,7 +60,8 @@ static bool is_foreign(const struct project *project, const char *path)
         "node_modules", "third_party", "third-party",  "thirdparty", "ThirdParty",
         "3rdparty",     "vendor",      "external",     "_deps",      "vcpkg*",
         "Pods",         ".gradle",     ".venv",        "CMakeFiles", "meson-private",
-        "meson-logs",   "androidTest", "android-ndk*", "toolchains", NULL,
+        "meson-logs",   "androidTest", "android-ndk*", "toolchains", "clang_x*",
+        NULL,
     };
     return passes_through(below_root(project, path), names);
 }
@@ -111,8 +112,9 @@ static enum standing package_standing(const struct project *project, const struc
 static enum standing standing_of(const struct project *project, const struct member *member)
 {
     static const char *const stripped[] = {"stripped_native_libs", "stripDebugSymbol", NULL};
-    static const char *const linked[] = {"obj",  "lib.unstripped", "exe.unstripped", "deps",
-                                         ".cxx", "symbols",        "_solib*",        NULL};
+    static const char *const linked[] = {"obj",        "lib.unstripped", "exe.unstripped",
+                                         "unstripped", "deps",           ".cxx",
+                                         "symbols",    "_solib*",        NULL};
     static const char *const merged[] = {"intermediates", NULL};
     static const char *const scratch_space[] = {"incremental", ".fingerprint", NULL};
     const char *path = below_root(project, member->path);
@@ -202,7 +204,7 @@ static bool keep_member(struct project *project, const struct member *member)
         return true;
     const enum standing *best = map_get(&project->best_standings, member->name);
     /* What a project with an app leaves out of the app is not shipped. */
-    if (standing == *best && (!project->has_app || standing >= STANDING_LOOSE))
+    if (standing == *best && (!project->has_app || standing >= STANDING_AAR))
         return true;
     if (standing < *best && standing != STANDING_STRIPPED && standing <= STANDING_LOOSE)
         use_for_symbols(project, member);
