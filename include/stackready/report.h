@@ -33,3 +33,5 @@ struct report {
 };
 
 void report_render(const struct report *report, enum format format, struct text *out);
+/* Whether a finding is at or above `fail_on`. */
+bool report_fails(const struct report *report);

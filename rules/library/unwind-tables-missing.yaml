@@ -30,6 +30,7 @@ fix:
     default: Go emits no tables but keeps frame pointers, so record with --call-graph fp
   - when: {prebuilt: true}
     default: it comes with the toolchain, so no flag changes it; only stacks through those functions end early
+  - default: "{build.unwind_fix}"
   - when: {unwind.missing_percent: {lt: 25}}
     default: rebuild them with -funwind-tables; assembly needs its own .cfi or .fnstart directives
   - default: compile with -funwind-tables, and without -fno-unwind-tables

@@ -81,11 +81,7 @@ static bool use_baseline(const struct invocation *invocation, struct report *rep
 static enum exit_status write_report(const struct invocation *invocation,
                                      const struct report *report)
 {
-    enum exit_status status = EXIT_PASSED;
-    VECTOR_EACH(finding, &report->findings) {
-        if (finding->severity >= invocation->fail_on)
-            status = EXIT_FINDINGS;
-    }
+    const enum exit_status status = report_fails(report) ? EXIT_FINDINGS : EXIT_PASSED;
     const bool empty = is_troubled(report) && !report->audit->libraries.count &&
                        !report->audit->configs.count && !report->findings.count &&
                        !report->diagnosis && !report->probe;

@@ -5,6 +5,13 @@
 
 void report_text(const struct report *report, struct text *out);
 void report_json(const struct report *report, struct text *out);
+void report_sarif(const struct report *report, struct text *out);
+void report_junit(const struct report *report, struct text *out);
+void report_markdown(const struct report *report, struct text *out);
+void report_html(const struct report *report, struct text *out);
 
+/* What precedes the findings, as text or Markdown. */
+void terminal_overview(const struct terminal *terminal, const struct report *report);
+void terminal_notices(const struct terminal *terminal, const string_list *notices);
 /* The verdict tables of the text report. */
 void terminal_libraries(const struct terminal *terminal, const struct report *report);

@@ -173,3 +173,37 @@ library_list report_libraries(struct arena *arena, const struct report *report)
     }
     return shown;
 }
+
+string_list finding_evidence(struct arena *arena, const struct finding *finding)
+{
+    const char *line = string_printable(
+        arena, arena_format(arena, "%s:%u", finding->location.path, finding->location.line));
+    bool named = !finding->location.line || strstr(finding->message, line);
+    VECTOR_EACH(detail, &finding->details)
+        named = named || strstr(*detail, line);
+    string_list evidence = {0};
+    if (!named)
+        VECTOR_PUSH(arena, &evidence, arena_format(arena, "at %s", line));
+    VECTOR_EACH(detail, &finding->details)
+        VECTOR_PUSH(arena, &evidence, *detail);
+    return evidence;
+}
+
+const char *finding_prose(struct arena *arena, const struct finding *finding)
+{
+    SCOPED_TEXT(prose);
+    text_append(&prose, finding->message);
+    const string_list evidence = finding_evidence(arena, finding);
+    VECTOR_EACH(line, &evidence)
+        text_format(&prose, "\n%s", *line);
+    if (*finding->fix)
+        text_format(&prose, "\nfix: %s", finding->fix);
+    return arena_string(arena, text_string(&prose));
+}
+
+const char *report_outcome(const struct report *report)
+{
+    if (report->audit && report->audit->problems.count)
+        return "incomplete";
+    return report_fails(report) ? "failed" : "passed";
+}

@@ -16,6 +16,11 @@ group_list findings_group(struct arena *arena, const struct report *report, bool
 /* As "also in 47 more: libfoo.so, libbar.so, ... (x86_64)", or NULL for a group of one. */
 const char *group_others(struct arena *arena, const struct finding_group *group);
 
+/* The finding's details, after its build line if they do not name that. */
+string_list finding_evidence(struct arena *arena, const struct finding *finding);
+/* Its message, evidence and fix, a line each. */
+const char *finding_prose(struct arena *arena, const struct finding *finding);
+
 typedef VECTOR(const struct library *) library_list;
 
 /* The libraries that a verdict table shows: under a baseline, only those with findings left. */
@@ -27,6 +32,8 @@ const char *package_headline(struct arena *arena, const struct audit *audit,
                              const struct package *package);
 /* A few words for the symbols column. */
 const char *library_symbols(const struct library *library);
+/* "passed", "failed" or "incomplete", as the exit status has it. */
+const char *report_outcome(const struct report *report);
 /* As "2 errors, 1 warning". */
 const char *report_totals(struct arena *arena, const struct report *report);
 

@@ -6,5 +6,17 @@ const char *const format_names[FORMAT_COUNT] = {
 
 void report_render(const struct report *report, enum format format, struct text *out)
 {
-    (format == FORMAT_TEXT ? report_text : report_json)(report, out);
+    static void (*const writers[FORMAT_COUNT])(const struct report *, struct text *) = {
+        report_text, report_json, report_sarif, report_junit, report_markdown, report_html,
+    };
+    writers[format](report, out);
+}
+
+bool report_fails(const struct report *report)
+{
+    VECTOR_EACH(finding, &report->findings) {
+        if (finding->severity >= report->fail_on)
+            return true;
+    }
+    return false;
 }

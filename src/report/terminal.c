@@ -1,5 +1,7 @@
 #include "report/terminal.h"
 
+#include "report/markup.h"
+
 enum style style_of_verdict(enum verdict verdict)
 {
     if (verdict == VERDICT_READY)
@@ -14,6 +16,16 @@ enum style style_of_severity(enum severity severity)
     return severity == SEVERITY_ERROR ? STYLE_BAD : STYLE_WARNING;
 }
 
+static void print_markdown(struct text *out, enum style style, const char *string)
+{
+    /* Emphasis does not work next to a space. */
+    const bool strong = (style == STYLE_BOLD || style == STYLE_BAD) && *string && *string != ' ' &&
+                        !string_ends_with(string, " ");
+    text_append(out, strong ? "**" : "");
+    append_markdown(out, string);
+    text_append(out, strong ? "**" : "");
+}
+
 void terminal_print(const struct terminal *terminal, enum style style, const char *format, ...)
 {
     static const char *const codes[] = {
@@ -24,6 +36,10 @@ void terminal_print(const struct terminal *terminal, enum style style, const cha
     va_start(arguments, format);
     const char *string = arena_vformat(terminal->arena, format, arguments);
     va_end(arguments);
+    if (terminal->markdown) {
+        print_markdown(terminal->out, style, string);
+        return;
+    }
     const bool styled = terminal->colour && style != STYLE_PLAIN;
     if (styled)
         text_format(terminal->out, "\033[%sm", codes[style]);
@@ -37,14 +53,17 @@ void terminal_newline(const struct terminal *terminal)
     struct text *out = terminal->out;
     while (out->length && out->data[out->length - 1] == ' ')
         text_truncate(out, out->length - 1);
-    text_append_char(out, '\n');
+    const bool breaks_prose =
+        terminal->markdown && out->length && !strchr("\n|", out->data[out->length - 1]);
+    text_append(out, breaks_prose ? "  \n" : "\n");
 }
 
 void terminal_paragraph(const struct terminal *terminal)
 {
-    const struct text *out = terminal->out;
-    while (out->length && (out->length < 2 || strcmp(out->data + out->length - 2, "\n\n") != 0))
-        terminal_newline(terminal);
+    struct text *out = terminal->out;
+    while (out->length && strchr(" \n", out->data[out->length - 1]))
+        text_truncate(out, out->length - 1);
+    text_append(out, out->length ? "\n\n" : "");
 }
 
 /* In characters, without our own colour codes. */
@@ -62,6 +81,10 @@ static size_t width_of(const char *string, size_t length)
 
 void terminal_wrap(const struct terminal *terminal, size_t indent, const char *prose)
 {
+    if (terminal->markdown) {
+        append_markdown(terminal->out, prose);
+        return;
+    }
     const char *written = text_string(terminal->out);
     const char *line_end = memrchr(written, '\n', terminal->out->length);
     const char *line = line_end ? line_end + 1 : written;
@@ -102,8 +125,29 @@ void table_add(const struct terminal *terminal, struct table *table, struct cell
     VECTOR_PUSH(terminal->arena, &table->cells, cell);
 }
 
+static void print_markdown_table(const struct terminal *terminal, const struct table *table)
+{
+    terminal_paragraph(terminal);
+    for (size_t i = 0; i < table->cells.count; i++) {
+        const struct cell *cell = &table->cells.items[i];
+        text_append(terminal->out, i % table->columns ? " | " : "| ");
+        print_markdown(terminal->out, cell->style, cell->text + strspn(cell->text, " "));
+        if ((i + 1) % table->columns == 0)
+            text_append(terminal->out, " |\n");
+        for (size_t column = 0; i + 1 == table->columns && column <= i; column++)
+            text_format(terminal->out, "| ---%s %s",
+                        table->cells.items[column].right_aligned ? ":" : "",
+                        column == i ? "|\n" : "");
+    }
+    terminal_paragraph(terminal);
+}
+
 void table_print(const struct terminal *terminal, const struct table *table)
 {
+    if (terminal->markdown) {
+        print_markdown_table(terminal, table);
+        return;
+    }
     size_t *widths = ARENA_ARRAY(terminal->arena, size_t, table->columns);
     for (size_t i = 0; i < table->cells.count; i++) {
         const char *text = table->cells.items[i].text;

@@ -18,6 +18,7 @@ struct terminal {
     struct arena *arena;
     struct text *out;
     bool colour;
+    bool markdown; /* the same sections serve the Markdown report */
 };
 
 enum style style_of_verdict(enum verdict verdict);

@@ -2,8 +2,6 @@
 #include "report/formats.h"
 #include "report/grouping.h"
 
-#pragma weak terminal_configs
-#pragma weak terminal_diagnosis
 #pragma weak terminal_probe
 
 #define INDENT 2
@@ -28,14 +26,6 @@ static void print_fix(const struct terminal *terminal, const char *fix)
     }
 }
 
-static bool mentions(const struct finding *finding, const char *words)
-{
-    bool found = strstr(finding->message, words) != NULL;
-    VECTOR_EACH(detail, &finding->details)
-        found = found || strstr(*detail, words);
-    return found;
-}
-
 static void print_finding(const struct terminal *terminal, const struct finding *finding,
                           const char *others)
 {
@@ -45,11 +35,8 @@ static void print_finding(const struct terminal *terminal, const struct finding 
     terminal_print(terminal, STYLE_PLAIN, ": ");
     terminal_wrap(terminal, WRAP_INDENT, finding->message);
     terminal_newline(terminal);
-    const char *line =
-        arena_format(terminal->arena, "%s:%u", finding->location.path, finding->location.line);
-    if (finding->location.line && !mentions(finding, line))
-        print_detail(terminal, arena_format(terminal->arena, "at %s", line));
-    VECTOR_EACH(detail, &finding->details)
+    const string_list evidence = finding_evidence(terminal->arena, finding);
+    VECTOR_EACH(detail, &evidence)
         print_detail(terminal, *detail);
     if (others)
         print_detail(terminal, others);
@@ -74,7 +61,7 @@ static void print_findings(const struct terminal *terminal, const struct report 
     }
 }
 
-static void print_notices(const struct terminal *terminal, const string_list *notices)
+void terminal_notices(const struct terminal *terminal, const string_list *notices)
 {
     if (notices->count)
         terminal_paragraph(terminal);
@@ -87,7 +74,7 @@ static void print_notices(const struct terminal *terminal, const string_list *no
 static void print_ending(const struct terminal *terminal, const struct report *report)
 {
     const group_list groups = findings_group(terminal->arena, report, report->verbose);
-    print_notices(terminal, &report->notices);
+    terminal_notices(terminal, &report->notices);
     terminal_paragraph(terminal);
     if (groups.count)
         terminal_print(terminal, STYLE_PLAIN, "%s. To learn more: stackready explain %s",
@@ -109,21 +96,27 @@ static void print_ending(const struct terminal *terminal, const struct report *r
     }
 }
 
+void terminal_overview(const struct terminal *terminal, const struct report *report)
+{
+    if (report->audit)
+        terminal_notices(terminal, &report->audit->notices);
+    terminal_paragraph(terminal);
+    if (report->probe && terminal_probe)
+        terminal_probe(terminal, report);
+    if (report->diagnosis)
+        terminal_diagnosis(terminal, report);
+    if (report_lists_libraries(report)) {
+        terminal_libraries(terminal, report);
+        if (report->audit->configs.count)
+            terminal_configs(terminal, report);
+    }
+}
+
 void report_text(const struct report *report, struct text *out)
 {
     SCOPED_ARENA(arena);
-    const struct terminal terminal = {arena, out, report->colour};
-    if (report->audit)
-        print_notices(&terminal, &report->audit->notices);
-    if (report->probe && terminal_probe)
-        terminal_probe(&terminal, report);
-    if (report->diagnosis && terminal_diagnosis)
-        terminal_diagnosis(&terminal, report);
-    if (report_lists_libraries(report)) {
-        terminal_libraries(&terminal, report);
-        if (report->audit->configs.count && terminal_configs)
-            terminal_configs(&terminal, report);
-    }
+    const struct terminal terminal = {.arena = arena, .out = out, .colour = report->colour};
+    terminal_overview(&terminal, report);
     print_findings(&terminal, report);
     print_ending(&terminal, report);
 }

@@ -1,0 +1,164 @@
+/* SARIF 2.1.0, as GitHub's code scanning takes it. */
+#include <inttypes.h>
+#include <stdlib.h>
+#include <unistd.h>
+
+#include "report/formats.h"
+#include "report/grouping.h"
+#include "report/json.h"
+#include "report/markup.h"
+#include "stackready/policy.h"
+
+struct run {
+    struct arena *arena;
+    const char *working_directory; /* with a slash at its end; NULL if it cannot be had */
+    struct map rule_indexes;
+    struct map identity_counts;
+    json_t *rules;
+};
+
+/* In SARIF's plain text, "[text](target)" is a link. */
+static json_t *json_message(const char *prose)
+{
+    SCOPED_TEXT(text);
+    const bool could_link = strstr(prose, "](") != NULL;
+    for (const char *at = prose; *at; at++) {
+        if (could_link && strchr("[]\\", *at))
+            text_append_char(&text, '\\');
+        text_append_char(&text, *at);
+    }
+    return json_pack("{so}", "text", json_text(text_string(&text)));
+}
+
+static json_t *json_help(const struct rule *rule)
+{
+    SCOPED_TEXT(plain);
+    SCOPED_TEXT(markdown);
+    SCOPED_TEXT(fixes);
+    VECTOR_EACH(fix, &rule->fixes)
+        text_format(&fixes, "%s%s%s%s%s: %s", fixes.length ? "\n" : "",
+                    build_system_names[fix->system], fix->condition ? " (if " : "",
+                    fix->condition ? fix->condition : "", fix->condition ? ")" : "", fix->text);
+    text_append_lines(&plain, *rule->explanation ? rule->explanation : rule->title);
+    text_append(&markdown, text_string(&plain));
+    if (fixes.length) {
+        text_format(&plain, "\nFix:\n%s", fixes.data);
+        text_append(&markdown, "\nFix:\n\n");
+        append_markdown_code(&markdown, fixes.data);
+    }
+    return json_pack("{so so}", "text", json_text(text_string(&plain)), "markdown",
+                     json_text(text_string(&markdown)));
+}
+
+static size_t *counter_for(struct run *run, struct map *counters, const char *key)
+{
+    struct map_entry *entry = map_enter(run->arena, counters, key, strlen(key));
+    if (!entry->value)
+        entry->value = ARENA_NEW(run->arena, size_t);
+    return entry->value;
+}
+
+static size_t index_of_rule(struct run *run, const struct rule *rule)
+{
+    size_t *number = counter_for(run, &run->rule_indexes, rule->id);
+    if (*number == 0) {
+        const char *paragraph_end = strstr(rule->explanation, "\n\n");
+        const char *full = paragraph_end
+                               ? arena_substring(run->arena, rule->explanation,
+                                                 (size_t)(paragraph_end - rule->explanation))
+                           : *rule->explanation ? rule->explanation
+                                                : rule->title;
+        json_array_append_new(run->rules, json_pack("{ss so so so s{ss} s{s[s]}}", "id", rule->id,
+                                                    "shortDescription", json_message(rule->title),
+                                                    "fullDescription", json_message(full), "help",
+                                                    json_help(rule), "defaultConfiguration",
+                                                    "level", severity_names[rule->severity],
+                                                    "properties", "tags", "profiling"));
+        *number = json_array_size(run->rules);
+    }
+    return *number - 1;
+}
+
+/* The file on disk that holds `path`, relative to the working directory where it can be. */
+static json_t *json_uri(const struct run *run, const char *path)
+{
+    static const char unreserved[] =
+        "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789-._~/";
+    const char *member = strstr(path, "!/");
+    const char *file = path_normalise(
+        run->arena, member ? arena_substring(run->arena, path, (size_t)(member - path)) : path);
+    const char *relative =
+        run->working_directory ? string_after(file, run->working_directory) : NULL;
+    SCOPED_TEXT(uri);
+    text_append(&uri, !relative && *file == '/' ? "file://" : "");
+    for (const char *at = relative ? relative : file; *at; at++)
+        text_format(&uri, strchr(unreserved, *at) ? "%c" : "%%%02X", (unsigned char)*at);
+    return json_string(text_string(&uri));
+}
+
+static json_t *json_place(const struct run *run, const struct finding *finding)
+{
+    /* GitHub drops a result without a line, so a binary gets its first. */
+    json_t *place = json_pack("{s{s{so} s{so}}}", "physicalLocation", "artifactLocation", "uri",
+                              json_uri(run, finding->location.path), "region", "startLine",
+                              json_count(GREATER(finding->location.line, 1)));
+    if (finding->subject_name && finding->subject_path)
+        json_object_set_new(place, "logicalLocations",
+                            json_pack("[{so so ss}]", "name", json_text(finding->subject_name),
+                                      "fullyQualifiedName", json_text(finding->subject_path),
+                                      "kind", "module"));
+    return place;
+}
+
+static json_t *json_result(struct run *run, const struct finding *finding)
+{
+    const char *identity = finding_identity(run->arena, finding);
+    const char *fingerprint =
+        arena_format(run->arena, "%016" PRIx64 ":%zu", hash_bytes(identity, strlen(identity)),
+                     ++*counter_for(run, &run->identity_counts, identity));
+    /* GitHub reads only the second key, and would otherwise hash the first line of a binary. */
+    return json_pack("{ss so ss so s[o] s{ss ss}}", "ruleId", finding->rule->id, "ruleIndex",
+                     json_count(index_of_rule(run, finding->rule)), "level",
+                     severity_names[finding->severity], "message",
+                     json_message(finding_prose(run->arena, finding)), "locations",
+                     json_place(run, finding), "partialFingerprints", "stackready/v1", fingerprint,
+                     "primaryLocationLineHash", fingerprint);
+}
+
+static json_t *json_invocation(struct arena *arena, const struct report *report)
+{
+    json_t *notifications = json_array();
+    for (size_t i = 0; report->audit && i < report->audit->problems.count; i++) {
+        const char *problem = string_printable(arena, report->audit->problems.items[i]);
+        json_array_append_new(notifications, json_pack("{ss so}", "level", "error", "message",
+                                                       json_message(problem)));
+    }
+    return json_pack("{sb so}", "executionSuccessful", json_array_size(notifications) == 0,
+                     "toolExecutionNotifications", notifications);
+}
+
+void report_sarif(const struct report *report, struct text *out)
+{
+    SCOPED_ARENA(arena);
+    json_t *document = json_document();
+    json_object_clear(document);
+    struct run run = {.arena = arena, .rules = json_array()};
+    char *directory = getcwd(NULL, 0);
+    run.working_directory = directory ? path_join(arena, directory, "") : NULL;
+    free(directory);
+
+    json_t *results = json_array();
+    VECTOR_EACH(finding, &report->findings) {
+        if (!finding->beside_point || report->verbose)
+            json_array_append_new(results, json_result(&run, finding));
+    }
+    json_object_set_new(document, "$schema",
+                        json_string("https://json.schemastore.org/sarif-2.1.0.json"));
+    json_object_set_new(document, "version", json_string("2.1.0"));
+    json_object_set_new(document, "runs",
+                        json_pack("[{s{s{ss ss so}} s[o] so}]", "tool", "driver", "name",
+                                  "stackready", "version", STACKREADY_VERSION, "rules", run.rules,
+                                  "invocations", json_invocation(arena, report), "results",
+                                  results));
+    json_finish(document, out);
+}
