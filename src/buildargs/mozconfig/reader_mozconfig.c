@@ -152,7 +152,7 @@ static term_set choose_abis(const struct mozconfig *config, bool *android)
         if (!target)
             continue;
         /* On Android, a bare "arm" means ARMv7. */
-        enum abi abi = abi_from_triple(target);
+        enum abi abi = abi_from_triple(arena_format(config->make->arena, "%s-linux", target));
         abis = (make_is_certain(word) ? 0 : abis) |
                TERM_BIT(abi == ABI_ARMEABI ? ABI_ARMEABI_V7A : abi);
     }
