@@ -34,6 +34,7 @@ struct section {
     uint64_t offset;
     uint64_t size;
     uint64_t alignment;
+    uint64_t entry_size;
     uint32_t link;
     uint32_t info;
     struct bytes content; /* as in the file, so perhaps compressed; empty for SHT_NOBITS */
@@ -100,6 +101,17 @@ bool image_offset_to_address(const struct image *image, uint64_t offset, uint64_
 bool image_dynamic_value(const struct image *image, int64_t tag, uint64_t *value);
 /* The ELF file inside .gnu_debugdata, or NULL if there is none or it is damaged. */
 struct image *image_mini_debug_info(struct arena *arena, const struct image *image);
+
+/* A file's content, in pieces that need not be copied together. */
+typedef VECTOR(struct bytes) piece_list;
+
+/*
+ * `shipped`, byte for byte, with the symbol table and debug sections of `symbols` added. Both must
+ * hold the same code, which `symbols` has `address_shift` bytes higher. Symbols are moved to the
+ * shipped addresses; DWARF cannot be, so it is left out unless the shift is 0.
+ */
+bool image_unstrip(struct arena *arena, const struct image *shipped, const struct image *symbols,
+                   int64_t address_shift, piece_list *pieces, struct error *error);
 
 enum symbol_table {
     SYMBOLS_STATIC,  /* .symtab */

@@ -119,6 +119,7 @@ static bool read_section(struct image *image, const GElf_Shdr *entry, struct byt
         .offset = entry->sh_offset,
         .size = entry->sh_type == SHT_NULL ? 0 : entry->sh_size,
         .alignment = entry->sh_addralign,
+        .entry_size = entry->sh_entsize,
         .link = entry->sh_link,
         .info = entry->sh_info,
     };

@@ -4,6 +4,10 @@
 #include "stackready/elf.h"
 #include "stackready/package.h"
 
+/* Loads and opens a member. The error names it. */
+const struct image *member_open(struct arena *arena, const struct member *member,
+                                struct error *error);
+
 enum code_evidence {
     CODE_NOT_COMPARED, /* a file is debug-only, has no code, or is for another machine */
     CODE_SAME,
@@ -37,6 +41,8 @@ struct comparison {
 struct comparison symbols_compare(struct arena *arena, const struct image *shipped,
                                   const struct image *symbols);
 
+/* The executable segment with the lowest address, which simpleperf goes by; or NULL. */
+const struct segment *first_code_segment(const struct image *image);
 /* Whether it is one of the NDK's link-time stand-ins for a system library. */
 bool image_is_ndk_stub(const struct image *image);
 /* Whether it has a symbol table or DWARF, which stripping removes. */
@@ -70,3 +76,10 @@ struct symbol_choice {
  */
 struct symbol_choice symbol_index_choose(struct arena *arena, const struct symbol_index *index,
                                          const struct member *member, const struct image *shipped);
+
+/*
+ * For a library that is known only by its build id (hex, perhaps padded with zeroes): the best file
+ * with that id and with names, or NULL. Nothing is compared.
+ */
+const struct image *symbol_index_find_build(struct arena *arena, const struct symbol_index *index,
+                                            const char *build_id, const char **path);

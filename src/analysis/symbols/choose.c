@@ -22,6 +22,18 @@ struct search {
     struct symbol_choice choice;
 };
 
+const struct image *member_open(struct arena *arena, const struct member *member,
+                                struct error *error)
+{
+    struct bytes content;
+    if (!member_load(arena, member, &content, error))
+        return NULL;
+    const struct image *image = image_open(arena, content, error);
+    if (!image)
+        error_prefix(error, "%s", member->path);
+    return image;
+}
+
 static bool is_same_file(const struct member *first, const struct member *second)
 {
     struct stat ours;
@@ -69,22 +81,16 @@ static bool is_for_other_abi(const struct image *shipped, const struct trial *tr
 /* False if the file turns out to be no candidate. */
 static bool examine(struct search *search, struct lead lead, struct trial *trial)
 {
-    struct bytes content;
     struct error error;
-    if (member_load(trial->arena, lead.member, &content, &error)) {
-        if (bytes_hold_object(content))
-            return false;
-        trial->image = image_open(trial->arena, content, &error);
-        if (!trial->image)
-            error_prefix(&error, "%s", trial->path);
-    }
+    trial->image = member_open(trial->arena, lead.member, &error);
     if (!trial->image) {
         VECTOR_PUSH(search->arena, &search->choice.unreadable,
                     arena_string(search->arena, error.message));
         return false;
     }
     trial->has_names = image_has_names(trial->image);
-    if (!trial->has_names && member_is_installed(lead.member))
+    if (trial->image->kind == IMAGE_OBJECT ||
+        (!trial->has_names && member_is_installed(lead.member)))
         return false;
     trial->comparison = symbols_compare(trial->arena, search->shipped, trial->image);
     if (lead.is_guess)
@@ -199,4 +205,21 @@ struct symbol_choice symbol_index_choose(struct arena *arena, const struct symbo
     }
     VECTOR_SORT(&search.choice.stale, compare_paths);
     return search.choice;
+}
+
+const struct image *symbol_index_find_build(struct arena *arena, const struct symbol_index *index,
+                                            const char *build_id, const char **path)
+{
+    lead_list leads = {0};
+    struct trial best = {0};
+    index_find_by_build_id(arena, index, build_id, &leads);
+    VECTOR_EACH(lead, &leads) {
+        struct trial trial = {arena, lead->member->path, .has_names = true};
+        struct error ignored;
+        trial.image = member_open(arena, lead->member, &ignored);
+        if (trial.image && image_has_names(trial.image) && is_better(&trial, &best))
+            best = trial;
+    }
+    *path = best.path;
+    return best.image;
 }

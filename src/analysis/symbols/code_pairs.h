@@ -16,7 +16,5 @@ struct code_pairs {
 struct code_pairs code_pairs_find(struct arena *arena, const struct image *shipped,
                                   const struct image *symbols, bool with_plt);
 
-/* The executable segment with the lowest address, which is the one that simpleperf goes by. */
-const struct segment *first_code_segment(const struct image *image);
 /* Where the program headers place the region in the file. Profilers trust them over sections. */
 uint64_t region_mapped_offset(const struct image *image, const struct code_region *region);

@@ -144,11 +144,20 @@ void index_find_by_name(struct arena *arena, const struct symbol_index *index, c
     add_leads(arena, map_get(&index->by_name, name_key(arena, name)), false, leads);
 }
 
+/* Recorders cut an id to 20 bytes, or pad it with zeroes. */
+static const char *build_id_key(struct arena *arena, const char *hex)
+{
+    size_t length = strnlen(hex, 40);
+    while (length && hex[length - 1] == '0')
+        length--;
+    return arena_substring(arena, hex, length);
+}
+
 /* The build id or, failing that, the size of the code. */
 static const char *identity_key(struct arena *arena, const struct image *image)
 {
     if (image->build_id.size)
-        return string_hex(arena, image->build_id);
+        return build_id_key(arena, string_hex(arena, image->build_id));
     uint64_t size = 0;
     VECTOR_EACH(region, &image->code)
         size += region->size;
@@ -207,17 +216,28 @@ static void build_content_index(const struct symbol_index *index)
     content->is_built = true;
 }
 
-void index_find_by_content(struct arena *arena, const struct symbol_index *index,
-                           const struct image *shipped, lead_list *leads)
+static const member_list *find_by_key(const struct symbol_index *index, const char *key)
 {
     struct content_index *content = index->content;
     (void)pthread_mutex_lock(&content->lock);
     if (!content->is_built)
         build_content_index(index);
     (void)pthread_mutex_unlock(&content->lock);
+    return map_get(&content->by_key, key);
+}
+
+void index_find_by_content(struct arena *arena, const struct symbol_index *index,
+                           const struct image *shipped, lead_list *leads)
+{
     add_leads(arena, &index->meant_for_sole_input, false, leads);
     if (shipped->soname)
-        add_leads(arena, map_get(&content->by_key, soname_key(arena, shipped)), false, leads);
-    add_leads(arena, map_get(&content->by_key, identity_key(arena, shipped)),
-              shipped->build_id.size == 0, leads);
+        add_leads(arena, find_by_key(index, soname_key(arena, shipped)), false, leads);
+    add_leads(arena, find_by_key(index, identity_key(arena, shipped)), shipped->build_id.size == 0,
+              leads);
+}
+
+void index_find_by_build_id(struct arena *arena, const struct symbol_index *index,
+                            const char *build_id, lead_list *leads)
+{
+    add_leads(arena, find_by_key(index, build_id_key(arena, build_id)), false, leads);
 }

@@ -16,6 +16,9 @@ void index_find_by_name(struct arena *arena, const struct symbol_index *index, c
 /* Adds the files that resemble `shipped` under any name. The first call opens them all. */
 void index_find_by_content(struct arena *arena, const struct symbol_index *index,
                            const struct image *shipped, lead_list *leads);
+/* The same, for a build id in hex. */
+void index_find_by_build_id(struct arena *arena, const struct symbol_index *index,
+                            const char *build_id, lead_list *leads);
 
 /* Whether it is a copy that a package installs, and so is as a rule stripped. */
 bool member_is_installed(const struct member *member);
