@@ -27,8 +27,8 @@ static bool starts_folded(const char *text)
     for (const char *line = text; *line && count < FOLDED_PROOF_LINES; line = line_after(line)) {
         if (folded_recognise(line))
             count++;
-        else if (!is_blank_or_comment(line))
-            break;
+        else if (!is_blank_or_comment(line) && strchr(line, '\n'))
+            return false;
     }
     return count && (count == FOLDED_PROOF_LINES || memchr(text, ';', strnlen(text, HINT_SIZE)));
 }

@@ -98,7 +98,7 @@ bool folded_read(struct pasted_reader *reader)
         char *count = (char *)find_count(line);
         if (count && !read_stack(reader, line, count))
             return false;
-        if (!count && *reader->rest)
+        if (!count && (*reader->rest || line + strlen(line) + 1 == reader->rest))
             return error_set(reader->error, "a folded stack must end in a space and its count");
         if (!count) {
             reader->recording->cut_short = true;

@@ -99,6 +99,7 @@ struct perf_reader {
 
     VECTOR(struct event_layout *) layouts; /* one for each of the recording's events */
     struct map layouts_by_id;
+    size_t id_count;
     bool has_meta_info;
     bool has_command_line;
     bool is_directory_part;

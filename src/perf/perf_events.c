@@ -75,7 +75,7 @@ bool perf_add_event_id(struct perf_reader *reader, uint64_t event, uint64_t id)
     if (event < reader->layouts.count)
         map_enter(reader->arena, &reader->layouts_by_id, &id, sizeof id)->value =
             reader->layouts.items[event];
-    return reader->layouts_by_id.entries.count <= EVENT_ID_LIMIT ||
+    return ++reader->id_count <= EVENT_ID_LIMIT ||
            error_set(reader->error, "more than the limit of %d event ids", EVENT_ID_LIMIT);
 }
 
@@ -84,8 +84,6 @@ bool perf_add_event(struct perf_reader *reader, struct bytes attributes, struct 
     struct arena *arena = recording_arena(reader->recording);
     if (reader->layouts.count == EVENT_LIMIT)
         return error_set(reader->error, "more than the limit of %d events", EVENT_LIMIT);
-    if (ids.size / 8 > EVENT_ID_LIMIT / (reader->layouts.count + 1) * 16)
-        return error_set(reader->error, "more than the limit of %d event ids", EVENT_ID_LIMIT);
     struct event_layout *layout = ARENA_NEW(reader->arena, struct event_layout);
     *layout = (struct event_layout){
         .index = reader->layouts.count,
