@@ -39,7 +39,9 @@ def test_real_run_agrees_with_gprof(position):
     report = diagnose(binary, binary)
     summary = run("gprof", "--file-info", binary, profiled(binary))
     arcs = re.search(r"(\d+) call-graph record", summary)[1]
-    seconds = re.findall(r"^\s*[\d.]+\s+([\d.]+)", run("gprof", "-bp", binary, profiled(binary)), re.M)
+    seconds = re.findall(
+        r"^\s*[\d.]+\s+([\d.]+)", run("gprof", "-bp", binary, profiled(binary)), re.M
+    )
     ticks = round(float(seconds[-1]) * 100)
     assert report.status == 0 and report.rules == {"gmon-usable"}
     assert f"{ticks} ticks and {arcs} call arcs" in report.finding("gmon-usable")["message"]
@@ -83,7 +85,7 @@ def android_gmon(game):
     base = start - start % 4096
     length = (start + size - base + 4095) // 4096 * 4096
     listing = run(f"llvm-objdump{LLVM}", "-d", "--no-show-raw-insn", game)
-    hooks = [int(at, 16) + 4 - base for at in re.findall(r"push\t\{lr\}\n +(\w+):\s+bl", listing)]
+    hooks = [int(at, 16) + 4 - base for at in re.findall(r"sp!, \{lr\}\n +(\w+):\s+bl", listing)]
     assert hooks
     histogram = struct.pack("<B4I15sc", 0, 0, length, length // 4, 100, b"seconds", b"s")
     arcs = b"".join(struct.pack("<B3I", 1, hooks[0], hook, 5) for hook in hooks)

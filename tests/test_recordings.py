@@ -35,7 +35,13 @@ def workload():
     """A shell that forks, and runs two programs on two processors at once."""
     source = FIXTURES / "recordings" / "spin.c"
     command = ["gcc", "-O1", "-fno-omit-frame-pointer", source]
-    return ["sh", "-c", '"$0" & "$1"; wait', cached("first", command, source), cached("second", command, source)]
+    return [
+        "sh",
+        "-c",
+        '"$0" & "$1"; wait',
+        cached("first", command, source),
+        cached("second", command, source),
+    ]
 
 
 @pytest.mark.parametrize(
@@ -199,9 +205,13 @@ def test_damaged_recordings_never_crash(simpleperf, tmp_path):
     assert 2 in statuses and len(statuses) > 1
 
 
-@pytest.mark.parametrize("fields", [[], ["-F", "comm,ip,sym,dso"], ["--header", "--show-mmap-events"]])
+@pytest.mark.parametrize(
+    "fields", [[], ["-F", "comm,ip,sym,dso"], ["--header", "--show-mmap-events"]]
+)
 def test_perf_script_text_agrees_with_its_recording(fields, workload, tmp_path):
     run(*RECORD, "-e", "cpu-clock:u", "-g", "-o", tmp_path / "perf.data", *workload)
-    profile = profile_of("-", input=run("perf", "script", "-i", tmp_path / "perf.data", *fields).encode())
+    profile = profile_of(
+        "-", input=run("perf", "script", "-i", tmp_path / "perf.data", *fields).encode()
+    )
     assert profile["format"] == "perf-script"
     assert (profile["samples"], self_samples(profile)) == perf_self_samples(tmp_path / "perf.data")

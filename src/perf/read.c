@@ -6,6 +6,7 @@
 #define HEAD_SIZE ((size_t)64 << 10)
 /* So much must be text before all of the file is loaded. */
 #define TEXT_PROOF_SIZE 64
+#define NO_BREAK_SPACE "\xc2\xa0"
 #define GMON_SIZE_LIMIT ((size_t)1 << 30)
 
 static const char *explain_other(struct bytes head)
@@ -28,13 +29,32 @@ static bool refuse(struct error *error)
                             "from perf script, simpleperf, a flame graph or a tombstone");
 }
 
+/* Text that was copied from a web page has no-break spaces where it was indented or aligned. */
+static char *decode_pasted(struct arena *arena, struct bytes content, struct error *error)
+{
+    char *text = file_decode_text(arena, content, error);
+    char *to = text ? strstr(text, NO_BREAK_SPACE) : NULL;
+    if (!to)
+        return text;
+    for (const char *from = to; *from; to++) {
+        const char *after = string_after(from, NO_BREAK_SPACE);
+        if (after)
+            *to = ' ';
+        else
+            *to = *from;
+        from = after ? after : from + 1;
+    }
+    *to = '\0';
+    return text;
+}
+
 static bool read_text(struct recording *recording, struct input *input,
                       const struct recording_listener *listener, struct error *error)
 {
     SCOPED_ARENA(scratch);
     if (!file_decode_text(scratch, input_peek(input, TEXT_PROOF_SIZE), error))
         return refuse(error);
-    char *text = file_decode_text(scratch, input_peek(input, FILE_TEXT_LIMIT + 1), error);
+    char *text = decode_pasted(scratch, input_peek(input, FILE_TEXT_LIMIT + 1), error);
     if (!text)
         return false;
     recording->format = pasted_recognise(text);
@@ -48,7 +68,7 @@ static bool read_any(struct recording *recording, struct input *input,
 {
     const struct bytes head = input_peek(input, HEAD_SIZE);
     if (!head.size)
-        return error_set(error, "is empty");
+        return error_set(error, "the file is empty");
     if (perf_data_recognise(head))
         return perf_data_read(recording, input, listener, error);
     if (explain_other(head))
@@ -86,6 +106,6 @@ bool recording_recognise(const char *path)
     const struct bytes head = input_peek(input, HEAD_SIZE);
     if (perf_data_recognise(head) || gmon_recognise(head))
         return true;
-    const char *text = file_decode_text(scratch, head, &error);
+    const char *text = decode_pasted(scratch, head, &error);
     return text && pasted_recognise(text) != RECORDING_FORMAT_COUNT;
 }

@@ -4,7 +4,11 @@
 #include "stackready/perf.h"
 #include "unit.h"
 
-enum { PAGE = 4096, PAGE_COUNT = 64, PROCESS_COUNT = 3 };
+enum {
+    PAGE = 4096,
+    PAGE_COUNT = 64,
+    PROCESS_COUNT = 3
+};
 
 /* The oracle is a table with an entry for each page of each process. */
 UNIT_TEST(mappings_replace_what_they_overlap)
@@ -56,7 +60,8 @@ UNIT_TEST(paths_tell_what_was_mapped)
     assert_int_equal(recording_file(recording, "[vdso]", NULL)->kind, MAPPED_VDSO);
     assert_int_equal(recording_file(recording, "//anon", NULL)->kind, MAPPED_ANONYMOUS);
     assert_int_equal(recording_file(recording, "/a/boot.oat", NULL)->kind, MAPPED_JAVA);
-    assert_int_equal(recording_file(recording, "/memfd:jit-cache (deleted)", NULL)->kind, MAPPED_JIT);
+    assert_int_equal(recording_file(recording, "/memfd:jit-cache (deleted)", NULL)->kind,
+                     MAPPED_JIT);
 }
 
 /* Each register holds its number in the kernel's perf_regs.h; the psABIs give the DWARF numbers. */
@@ -134,7 +139,8 @@ UNIT_TEST(simpleperf_text_is_read)
                     "  file: /data/app/x/lib/arm64/libgame.so\n  symbol: a::draw()\n  callchain:\n"
                     "    vaddr_in_file: 2002\n    file: /system/lib64/libc.so\n"
                     "    symbol: libc.so[+2002]\nlost_situation:\n  sample_count: 1\n",
-                    RECORDING_SIMPLEPERF_TEXT, "Worker 1: 1f40 a::draw()@libgame.so 2004 @libc.so\n");
+                    RECORDING_SIMPLEPERF_TEXT,
+                    "Worker 1: 1f40 a::draw()@libgame.so 2004 @libc.so\n");
     assert_reads_as("Worker\t12/13 [002] 52.100000: 250000 cpu-clock:\n"
                     "\t      7a00001f40 draw (/data/libgame.so)\n\n",
                     RECORDING_SIMPLEPERF_TEXT, "Worker 1: 1f40 draw@libgame.so\n");
@@ -155,7 +161,7 @@ UNIT_TEST(backtraces_are_read)
         "F DEBUG :   #00 pc 000000000004f8ac  /lib64/libc.so (abort+164) (BuildId: 12ab)\n"
         "I Other : issue #1 pcs\n"
         "F DEBUG :   #01 pc 0000000000012f40  /a/base.apk!libgame.so (offset 0x4000) (f(int)+24)\n"
-        "  native: #00 pc 0x10 <unknown>\n",
+        "  native: #00\u00a0pc 0x10 <unknown>\n",
         RECORDING_BACKTRACE,
         "Render Thread 1: 4f8ac abort+164@libc.so 12f44 f(int)+28@libgame.so\n"
         "Render Thread 1: 10 @\n");
