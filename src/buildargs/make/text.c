@@ -59,10 +59,9 @@ void make_append_string(struct make *make, struct make_text *text, const char *s
     size_t length = strlen(string);
     if (!reserve(make, text, length))
         return;
-    for (size_t i = 0; i < length; i++) {
-        text->data[text->length] = string[i];
+    memcpy(text->data + text->length, string, length);
+    for (size_t i = 0; i < length; i++)
         text->marks[text->length++] = mark;
-    }
 }
 
 void make_append_word(struct make *make, struct make_text *text, struct make_span word)

@@ -151,10 +151,9 @@ static term_set choose_abis(const struct mozconfig *config, bool *android)
         *android |= strstr(text, "=mobile/android") || (target && strstr(target, "android"));
         if (!target)
             continue;
-        /* On Android, a bare "arm" means ARMv7. */
+        /* Configure takes a processor alone, such as "arm", for a triple. */
         enum abi abi = abi_from_triple(arena_format(config->make->arena, "%s-linux", target));
-        abis = (make_is_certain(word) ? 0 : abis) |
-               TERM_BIT(abi == ABI_ARMEABI ? ABI_ARMEABI_V7A : abi);
+        abis = (make_is_certain(word) ? 0 : abis) | TERM_BIT(abi);
     }
     term_set asked = config->make->job->options->abis;
     if (abis == 0 || abis == TERM_BIT(ABI_ANY))
