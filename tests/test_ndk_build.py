@@ -143,3 +143,12 @@ def test_settings_that_do_nothing():
     assert "CLEAR_VARS" in said_at(report, "Android.mk", 2)
     assert "Application.mk" in said_at(report, "Android.mk", 3)
     assert "LOCAL_CFLAGS" in said_at(report, "Android.mk", 7)
+
+
+def test_a_variable_left_over_from_another_abi():
+    android = f"ifeq ($(TARGET_ARCH),arm)\nFAST := {OMIT}\nendif\n"
+    android += module("game", "LOCAL_CFLAGS := $(FAST)")
+    report = project(android, "APP_ABI := armeabi-v7a arm64-v8a\n")
+    assert "left over for arm64-v8a" in said_at(report, "Android.mk", 3)
+    report = project(android, "APP_ABI := arm64-v8a armeabi-v7a\n")
+    assert "left over" not in said_at(report, "Android.mk", 3)

@@ -177,11 +177,15 @@ void ndk_begin_abi(struct ndk_pass *pass)
     choose_optimisation(make);
     choose_platform(pass);
     choose_toolchain(pass);
+}
+
+void ndk_take_application(struct make *make)
+{
     for (size_t i = 0; i < COUNT_OF(application_variables); i++) {
         const char *name = application_variables[i];
         make_evaluate_built_in(make, arena_format(make->arena, "NDK_%s := $(%s)", name, name));
     }
     make_evaluate_built_in(make, "NDK_APP_MODULES := $(APP_MODULES)\n"
-                                 "NDK_APP_ABI := $(APP_ABI)\n"
+                                 "NDK_APP_ABI := $(subst $(comma), ,$(APP_ABI))\n"
                                  "__ndk_import_dirs += $(subst :, ,$(NDK_MODULE_PATH))\n");
 }

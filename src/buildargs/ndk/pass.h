@@ -59,6 +59,8 @@ struct ndk_pass {
 
 /* Defines what the NDK gives to every makefile. */
 void ndk_begin(struct ndk_pass *pass);
+/* Copies what Application.mk has set, so that Android.mk cannot change it. */
+void ndk_take_application(struct make *make);
 /* Defines what it gives to Android.mk, once Application.mk has been read. */
 void ndk_begin_abi(struct ndk_pass *pass);
 bool ndk_intercept_include(struct make *make, const char *name);

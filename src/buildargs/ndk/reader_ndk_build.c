@@ -149,6 +149,7 @@ static void read_application(const struct project *project, struct arena *arena,
         make_include(make, named, false);
     else
         make_include(make, name_of(make, project->jni, "Application.mk"), true);
+    ndk_take_application(make);
 }
 
 static term_set abis_named(struct make *make, struct make_span word)
@@ -175,7 +176,6 @@ static bool choose_abis(const struct project *project, term_set *abis)
     SCOPED_ARENA(arena);
     struct ndk_pass pass = {0};
     read_application(project, arena, &pass);
-    make_evaluate_built_in(pass.make, "NDK_APP_ABI := $(subst $(comma), ,$(APP_ABI))");
     struct make_span names = ndk_value(pass.make, "NDK_APP_ABI");
     term_set asked = project->job->options->abis;
     *abis = 0;
@@ -215,6 +215,71 @@ static bool read_abi(const struct project *project, enum abi abi)
     return !pass.make->failed;
 }
 
+static const struct build_flag *last_frame_flag(const struct build_module *module)
+{
+    const struct build_flag *last = NULL;
+    if (module->units.count == 0)
+        return NULL;
+    VECTOR_EACH(flag, &module->units.items[0].flags) {
+        if (string_ends_with(flag->text, "-omit-frame-pointer") ||
+            string_equal(flag->text, "-fomit-frame-pointer"))
+            last = flag;
+    }
+    return last;
+}
+
+static void remark_if_carried_over(struct make *make, const struct build_module *chained,
+                                   const struct build *fresh)
+{
+    const struct build_flag *carried = last_frame_flag(chained);
+    if (!carried || !make_spend(make, fresh->modules.count * 16))
+        return;
+    VECTOR_EACH(module, &fresh->modules) {
+        if (module->abi != chained->abi || module->path != chained->path ||
+            !string_equal(module->name, chained->name))
+            continue;
+        const struct build_flag *own = last_frame_flag(module);
+        if (!own || !string_equal(own->text, carried->text))
+            make_remark(
+                make, (struct build_remark){
+                          REMARK_NOT_READ, carried->origin, carried->text,
+                          arena_format(
+                              make->arena,
+                              "if one ndk-build run makes several ABIs, it is left over for %s too",
+                              abi_names[module->abi]),
+                          "empty the variable at the top of Android.mk"});
+    }
+}
+
+/* Gradle runs ndk-build once for each ABI, but a plain run keeps variables from one to the next. */
+static void compare_with_one_run(struct project project, term_set abis)
+{
+    SCOPED_ARENA(arena);
+    const struct build_job *job = project.job;
+    struct build chained = {0};
+    struct error ignored;
+    struct build_job trial = {job->arena, job->path, job->text, job->options, &chained, &ignored};
+    project.job = &trial;
+    struct ndk_pass pass = {.within_parent = project.within_parent};
+    read_application(&project, arena, &pass);
+    const char *script = build_script(&project, pass.make);
+    for (struct make_span rest = ndk_value(pass.make, "NDK_APP_ABI"), word; script && abis;) {
+        term_set named = make_next_word(&rest, &word) ? abis & abis_named(pass.make, word) : abis;
+        abis &= ~named;
+        for (pass.abi = ABI_ARMEABI; pass.abi <= ABI_RISCV64; pass.abi++) {
+            if (!(named & TERM_BIT(pass.abi)))
+                continue;
+            pass.modules = pass.imports = (struct map){0};
+            ndk_begin_abi(&pass);
+            make_include(pass.make, script, false);
+            ndk_report(&pass);
+        }
+    }
+    trial.build = job->build;
+    VECTOR_EACH(module, &chained.modules)
+        remark_if_carried_over(pass.make, module, job->build);
+}
+
 static bool read_project(const struct project *project)
 {
     term_set abis = 0;
@@ -224,6 +289,8 @@ static bool read_project(const struct project *project)
         if ((abis & TERM_BIT(abi)) && job_wants_abi(project->job, abi) && !read_abi(project, abi))
             return false;
     }
+    if (!project->variables && (abis & (abis - 1)))
+        compare_with_one_run(*project, abis);
     return true;
 }
 
