@@ -48,8 +48,8 @@ struct instruction {
     uint8_t base;
     bool reversed;       /* `registers` lie in memory with the highest number first */
     bool conditional;    /* it may do nothing */
-    bool switches_mode;  /* a direct call from ARM to Thumb, or back */
-    bool through_memory; /* it goes where its memory operand points; otherwise to base */
+    bool switches_mode;  /* a direct call or jump from ARM to Thumb, or back */
+    bool through_memory; /* it goes where its memory operand points; otherwise to base + target */
 };
 
 struct instruction_set {

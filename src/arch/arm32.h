@@ -1,0 +1,28 @@
+/* What ARM and Thumb code have in common. */
+#pragma once
+
+#include "arch/decode.h"
+
+enum {
+    ARM_R7 = 7,
+    ARM_R11 = 11,
+    ARM_SP = 13,
+    ARM_LR = 14,
+    ARM_PC = 15,
+};
+
+#define ARM32_CONVENTIONS                                                                          \
+    .longest = 4, .word_size = 4, .stack_pointer = ARM_SP, .link_register = ARM_LR,                \
+    .first_argument = 0, .system_call_register = ARM_R7, .signal_returns = {119, 173},             \
+    .callee_saved = 0x0ff0,                                                                        \
+    .layouts = TERM_BIT(LAYOUT_ARM_R11) | TERM_BIT(LAYOUT_THUMB_R7) | TERM_BIT(LAYOUT_GCC_ARM) |   \
+               TERM_BIT(LAYOUT_APCS)
+
+/* Turns a load of pc into the return or jump that it is. */
+void arm32_finish_load(struct instruction *out);
+/* LDM and STM, whose fields lie alike in both encodings. */
+void arm32_decode_multiple(uint32_t word, struct instruction *out);
+/* Floating-point loads and stores, likewise. `pc` is the value that a literal is relative to. */
+void arm32_decode_vector_transfer(uint32_t word, uint64_t pc, struct instruction *out);
+/* BX, or a move to pc. */
+void arm32_set_register_jump(struct instruction *out, unsigned source);

@@ -1,0 +1,176 @@
+/* The 64-bit ARM encoding (A64). */
+#include "arch/decode.h"
+
+enum {
+    X29 = 29,
+    X30 = 30,
+    SP = 31, /* in most places, this number means the zero register instead */
+};
+
+static unsigned unless_zero_register(unsigned number)
+{
+    return number == SP ? REGISTER_NONE : number;
+}
+
+static void decode_data_immediate(uint32_t word, uint64_t address, struct instruction *out)
+{
+    const unsigned destination = field(word, 0, 5);
+    if (field(word, 24, 5) == 0x10) {
+        const int64_t distance = (int64_t)signed_field(word, 5, 19) * 4 + field(word, 29, 2);
+        const uint64_t target =
+            flag(word, 31) ? (address & ~(uint64_t)0xfff) + distance * 4096 : address + distance;
+        set_target(out, OP_ADDRESS, unless_zero_register(destination), target);
+    } else if ((word & 0xbf800000) == 0x91000000) {
+        const int32_t value = (int32_t)(field(word, 10, 12) << (flag(word, 22) ? 12 : 0));
+        set_add(out, destination, field(word, 5, 5), flag(word, 30) ? -value : value);
+    } else if ((word & 0x7fe00000) == 0x52800000) {
+        set_target(out, OP_CONSTANT, unless_zero_register(destination), field(word, 5, 16));
+    } else if ((word & 0xff800000) == 0x92000000) {
+        set_result(out, OP_OTHER, destination); /* and, which can align sp */
+    } else {
+        set_result(out, OP_OTHER, unless_zero_register(destination));
+    }
+}
+
+static void decode_data_register(uint32_t word, struct instruction *out)
+{
+    const unsigned destination = field(word, 0, 5);
+    if ((word & 0xffe0ffe0) == 0xaa0003e0 && destination != SP && field(word, 16, 5) != SP)
+        set_add(out, destination, field(word, 16, 5), 0);
+    else if ((word & 0xbfe00000) == 0x8b200000)
+        set_result(out, OP_OTHER, destination); /* the extended add and sub can write sp */
+    else if (field(word, 21, 8) != 0xd2)        /* not a conditional comparison */
+        set_result(out, OP_OTHER, unless_zero_register(destination));
+}
+
+static void decode_register_branch(uint32_t word, struct instruction *out)
+{
+    static const enum operation kinds[] = {OP_JUMP_INDIRECT, OP_CALL_INDIRECT, OP_RETURN,
+                                           OP_INVALID};
+    set_indirect(out, field(word, 16, 5) == 31 ? kinds[field(word, 21, 2)] : OP_INVALID,
+                 field(word, 5, 5));
+}
+
+static void decode_control(uint32_t word, uint64_t address, struct instruction *out)
+{
+    if ((word & 0xfc000000) == 0x94000000)
+        set_target(out, OP_CALL, X30, address + (int64_t)signed_field(word, 0, 26) * 4);
+    else if ((word & 0xfc000000) == 0x14000000)
+        set_jump(out, address + (int64_t)signed_field(word, 0, 26) * 4, false);
+    else if ((word & 0xff000000) == 0x54000000 || (word & 0x7e000000) == 0x34000000)
+        set_jump(out, address + (int64_t)signed_field(word, 5, 19) * 4, true);
+    else if ((word & 0x7e000000) == 0x36000000)
+        set_jump(out, address + (int64_t)signed_field(word, 5, 14) * 4, true);
+    else if ((word & 0xfe000000) == 0xd6000000)
+        decode_register_branch(word, out);
+    else if (word == 0xd503201f || word == LLD_FILLER)
+        out->operation = OP_PADDING;
+    else if ((word & 0xffe0001f) == 0xd4000001)
+        out->operation = OP_SYSTEM_CALL;
+    else if ((word & 0xff80001f) == 0xd4000000)
+        out->operation = OP_TRAP;
+    else if ((word & 0xfff00000) == 0xd5300000)
+        set_result(out, OP_OTHER, unless_zero_register(field(word, 0, 5)));
+    else if ((word & 0xffc00000) != 0xd5000000)
+        out->operation = OP_INVALID;
+}
+
+static void decode_pair(uint32_t word, struct instruction *out)
+{
+    const bool is_vector = flag(word, 26);
+    const unsigned kind = field(word, 30, 2);
+    const int32_t scale = is_vector ? 4 << kind : 4 << (kind >> 1);
+    set_pair(out, flag(word, 22), field(word, 0, 5), field(word, 10, 5), field(word, 5, 5),
+             signed_field(word, 15, 7) * scale);
+    if (flag(word, 23))
+        set_writeback(out, flag(word, 24));
+}
+
+static void decode_single(uint32_t word, struct instruction *out)
+{
+    const unsigned size = field(word, 30, 2);
+    const uint32_t data = REGISTER_BIT(field(word, 0, 5));
+    const bool loads = field(word, 22, 2) != 0;
+    if (!flag(word, 26) && size == 3 && flag(word, 23))
+        return; /* a prefetch */
+    if (flag(word, 24)) {
+        set_transfer(out, loads, data, field(word, 5, 5), (int32_t)(field(word, 10, 12) << size));
+    } else if (!flag(word, 21)) {
+        set_transfer(out, loads, data, field(word, 5, 5), signed_field(word, 12, 9));
+        if (flag(word, 10))
+            set_writeback(out, flag(word, 11));
+    } else if (loads) {
+        out->written = data;
+    }
+}
+
+static void decode_transfer(uint32_t word, uint64_t address, struct instruction *out)
+{
+    const bool is_vector = flag(word, 26);
+    const unsigned kind = field(word, 30, 2);
+    bool whole_registers = false;
+    if (field(word, 28, 2) == 2) {
+        decode_pair(word, out);
+        whole_registers = kind == 2;
+    } else if (field(word, 28, 2) == 3) {
+        decode_single(word, out);
+        whole_registers = kind == 3;
+    } else if ((word & 0x3b000000) == 0x18000000 && kind != 3) {
+        set_literal(out, is_vector ? REGISTER_NONE : unless_zero_register(field(word, 0, 5)),
+                    address + (int64_t)signed_field(word, 5, 19) * 4,
+                    is_vector ? 4U << kind : 4U << (kind & 1));
+    }
+    out->written = is_vector ? 0 : out->written & ~REGISTER_BIT(SP);
+    if (is_vector || !whole_registers)
+        out->registers = 0;
+}
+
+static void decode(struct bytes code, uint64_t address, struct instruction *out)
+{
+    const uint32_t word = load_u32(code.data);
+    begin(out, 4);
+    switch (field(word, 25, 4)) {
+    case 0x0: /* udf, or else SME */
+        if (word >> 16 == 0)
+            out->operation = word ? OP_TRAP : OP_PADDING;
+        else if (!flag(word, 31))
+            out->operation = OP_INVALID;
+        break;
+    case 0x1:
+    case 0x3:
+        out->operation = OP_INVALID;
+        break;
+    case 0x8:
+    case 0x9:
+        decode_data_immediate(word, address, out);
+        break;
+    case 0xa:
+    case 0xb:
+        decode_control(word, address, out);
+        break;
+    case 0x4:
+    case 0x6:
+    case 0xc:
+    case 0xe:
+        decode_transfer(word, address, out);
+        break;
+    case 0x5:
+    case 0xd:
+        decode_data_register(word, out);
+    }
+}
+
+const struct instruction_set arch_arm64 = {
+    .decode = decode,
+    .alignment = 4,
+    .longest = 4,
+    .word_size = 8,
+    .stack_pointer = SP,
+    .frame_register = X29,
+    .link_register = X30,
+    .first_argument = 0,
+    .system_call_register = 8,
+    .signal_returns = {139, 139},
+    .callee_saved = 0x3ff80000,
+    .layouts = TERM_BIT(LAYOUT_X29),
+};

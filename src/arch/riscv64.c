@@ -1,0 +1,212 @@
+/* RV64GC. An auipc and the jalr that uses it are read as one direct call or jump. */
+#include "arch/decode.h"
+
+enum {
+    ZERO = 0,
+    RA = 1,
+    SP = 2,
+    T0 = 5, /* the link register of outlined code and of the save routines */
+    S0 = 8,
+};
+
+static unsigned unless_zero(unsigned number)
+{
+    return number == ZERO ? REGISTER_NONE : number;
+}
+
+static void set_linking_jump(struct instruction *out, unsigned link, uint64_t target)
+{
+    set_target(out, link == ZERO ? OP_JUMP : OP_CALL, unless_zero(link), target);
+}
+
+static void set_register_jump(struct instruction *out, unsigned link, unsigned base)
+{
+    if (link == RA)
+        set_indirect(out, OP_CALL_INDIRECT, base);
+    else
+        set_indirect(out, base == RA || base == T0 ? OP_RETURN : OP_JUMP_INDIRECT, base);
+}
+
+static void set_add_immediate(struct instruction *out, unsigned destination, unsigned base,
+                              int32_t value)
+{
+    if (destination == ZERO)
+        out->operation = OP_PADDING;
+    else if (base == ZERO)
+        set_target(out, OP_CONSTANT, destination, (uint64_t)value);
+    else
+        set_add(out, destination, base, value);
+}
+
+static void decode_quadrant_0(uint32_t half, struct instruction *out)
+{
+    const unsigned data = 8 + field(half, 2, 3);
+    const int32_t offset = (int32_t)(field(half, 10, 3) << 3 | field(half, 5, 2) << 6);
+    const uint32_t above_sp = field(half, 11, 2) << 4 | field(half, 7, 4) << 6 |
+                              field(half, 6, 1) << 2 | field(half, 5, 1) << 3;
+    if (half == 0)
+        out->operation = OP_TRAP;
+    else if (half >> 13 == 0)
+        set_add(out, data, SP, (int32_t)above_sp);
+    else if (half >> 13 == 2)
+        set_result(out, OP_OTHER, data);
+    else if (field(half, 13, 2) == 3)
+        set_transfer(out, !flag(half, 15), REGISTER_BIT(data), 8 + field(half, 7, 3), offset);
+}
+
+static int64_t short_jump_distance(uint32_t half)
+{
+    return sign_extend(field(half, 12, 1) << 11 | field(half, 11, 1) << 4 | field(half, 9, 2) << 8 |
+                           field(half, 8, 1) << 10 | field(half, 7, 1) << 6 |
+                           field(half, 6, 1) << 7 | field(half, 3, 3) << 1 | field(half, 2, 1) << 5,
+                       12);
+}
+
+static int64_t short_branch_distance(uint32_t half)
+{
+    return sign_extend(field(half, 12, 1) << 8 | field(half, 10, 2) << 3 | field(half, 5, 2) << 6 |
+                           field(half, 3, 2) << 1 | field(half, 2, 1) << 5,
+                       9);
+}
+
+static int32_t stack_adjustment(uint32_t half)
+{
+    return (int32_t)sign_extend(field(half, 12, 1) << 9 | field(half, 6, 1) << 4 |
+                                    field(half, 5, 1) << 6 | field(half, 3, 2) << 7 |
+                                    field(half, 2, 1) << 5,
+                                10);
+}
+
+static void decode_quadrant_1(uint32_t half, uint64_t address, struct instruction *out)
+{
+    const unsigned destination = field(half, 7, 5);
+    const int32_t value = (int32_t)sign_extend(field(half, 12, 1) << 5 | field(half, 2, 5), 6);
+    const unsigned kind = half >> 13;
+    if (kind == 0 || kind == 2)
+        set_add_immediate(out, destination, kind == 0 ? destination : ZERO, value);
+    else if (kind == 3 && destination == SP)
+        set_add(out, SP, SP, stack_adjustment(half));
+    else if (kind <= 3)
+        set_result(out, OP_OTHER, unless_zero(destination));
+    else if (kind == 4)
+        set_result(out, OP_OTHER, 8 + field(half, 7, 3));
+    else if (kind == 5)
+        set_jump(out, address + short_jump_distance(half), false);
+    else
+        set_jump(out, address + short_branch_distance(half), true);
+}
+
+static void decode_quadrant_2(uint32_t half, struct instruction *out)
+{
+    const unsigned first = field(half, 7, 5);
+    const unsigned second = field(half, 2, 5);
+    const unsigned kind = half >> 13;
+    if (kind == 3) {
+        const uint32_t offset =
+            field(half, 12, 1) << 5 | field(half, 5, 2) << 3 | field(half, 2, 3) << 6;
+        set_transfer(out, true, REGISTER_BIT(first), SP, (int32_t)offset);
+    } else if (kind == 7) {
+        const uint32_t offset = field(half, 10, 3) << 3 | field(half, 7, 3) << 6;
+        set_transfer(out, false, REGISTER_BIT(second), SP, (int32_t)offset);
+    } else if (half == 0x9002) {
+        out->operation = OP_TRAP;
+    } else if (kind == 4 && second == ZERO) {
+        set_register_jump(out, flag(half, 12) ? RA : ZERO, first);
+    } else if (kind == 4 && !flag(half, 12)) {
+        set_add_immediate(out, first, second, 0);
+    } else if (kind == 0 || kind == 2 || kind == 4) {
+        set_result(out, OP_OTHER, unless_zero(first));
+    }
+}
+
+static void decode_upper_address(struct bytes code, uint64_t address, struct instruction *out)
+{
+    const uint32_t word = load_u32(code.data);
+    const uint32_t next = code.size >= 8 ? load_u32(code.data + 4) : 0;
+    const uint64_t upper = address + (int32_t)(word & 0xfffff000);
+    if ((next & 0x707f) == 0x67 && field(next, 15, 5) == field(word, 7, 5)) {
+        out->size = 8;
+        set_linking_jump(out, field(next, 7, 5), upper + signed_field(next, 20, 12));
+    } else {
+        set_target(out, OP_ADDRESS, unless_zero(field(word, 7, 5)), upper);
+    }
+}
+
+static int64_t jump_distance(uint32_t word)
+{
+    return sign_extend(field(word, 31, 1) << 20 | field(word, 21, 10) << 1 |
+                           field(word, 20, 1) << 11 | field(word, 12, 8) << 12,
+                       21);
+}
+
+static int64_t branch_distance(uint32_t word)
+{
+    return sign_extend(field(word, 31, 1) << 12 | field(word, 25, 6) << 5 | field(word, 8, 4) << 1 |
+                           field(word, 7, 1) << 11,
+                       13);
+}
+
+static void decode_wide(struct bytes code, uint64_t address, struct instruction *out)
+{
+    const uint32_t word = load_u32(code.data);
+    const unsigned destination = field(word, 7, 5);
+    const unsigned base = field(word, 15, 5);
+    const unsigned opcode = field(word, 0, 7);
+    const unsigned kind = field(word, 12, 3);
+    if (opcode == 0x13 && kind == 0)
+        set_add_immediate(out, destination, base, signed_field(word, 20, 12));
+    else if (opcode == 0x03 && kind == 3)
+        set_transfer(out, true, REGISTER_BIT(destination), base, signed_field(word, 20, 12));
+    else if (opcode == 0x23 && kind == 3)
+        set_transfer(out, false, REGISTER_BIT(field(word, 20, 5)), base,
+                     signed_field(word, 25, 7) * 32 + (int32_t)destination);
+    else if (opcode == 0x17)
+        decode_upper_address(code, address, out);
+    else if (opcode == 0x6f)
+        set_linking_jump(out, destination, address + jump_distance(word));
+    else if (opcode == 0x67)
+        set_register_jump(out, destination, base);
+    else if (opcode == 0x63)
+        set_jump(out, address + branch_distance(word), true);
+    else if (word == 0x73)
+        out->operation = OP_SYSTEM_CALL;
+    else if (word == 0x00100073 || word == 0xc0001073)
+        out->operation = OP_TRAP;
+    else if (field(word, 2, 3) == 7)
+        out->operation = OP_INVALID;
+    else if (opcode == 0x03 || (opcode & 0x57) == 0x13 || opcode == 0x37)
+        set_result(out, OP_OTHER, unless_zero(destination));
+}
+
+static void decode(struct bytes code, uint64_t address, struct instruction *out)
+{
+    const uint32_t half = load_u16(code.data);
+    begin(out, 2);
+    if ((half & 3) == 0) {
+        decode_quadrant_0(half, out);
+    } else if ((half & 3) == 1) {
+        decode_quadrant_1(half, address, out);
+    } else if ((half & 3) == 2) {
+        decode_quadrant_2(half, out);
+    } else if (code.size < 4) {
+        out->operation = OP_INVALID;
+    } else {
+        out->size = 4;
+        decode_wide(code, address, out);
+    }
+}
+
+const struct instruction_set arch_riscv64 = {
+    .decode = decode,
+    .alignment = 2,
+    .longest = 8,
+    .word_size = 8,
+    .stack_pointer = SP,
+    .frame_register = S0,
+    .link_register = RA,
+    .first_argument = 10,
+    .system_call_register = 17,
+    .signal_returns = {139, 139},
+    .callee_saved = 0x0ffc0300,
+    .layouts = TERM_BIT(LAYOUT_S0),
+};
