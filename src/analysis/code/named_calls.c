@@ -1,0 +1,116 @@
+/* Finds the calls to a named function, and the string that each passes first. */
+#include "analysis/code/examine.h"
+#include "analysis/code/starts.h"
+
+#define STRING_LENGTH_LIMIT 4096
+
+struct search {
+    struct arena *arena;
+    const struct code_map *map;
+    const char *name;
+    named_call_list calls;
+    struct literal_pool pool;
+};
+
+/* The first argument of the next call, as far as straight-line code shows it. */
+struct arguments {
+    struct constants constants;
+    uint64_t on_stack; /* the constant at the top of the stack, or 0 */
+};
+
+static bool leads_to_name(const struct search *search, const struct reader *reader,
+                          const struct constants *constants)
+{
+    const struct instruction *now = &reader->now;
+    const struct linkage *linkage = search->map->linkage;
+    if (now->operation == OP_CALL_INDIRECT || now->operation == OP_JUMP_INDIRECT) {
+        const struct import *import = constants_import(constants, linkage, now);
+        return import && string_equal(import->name, search->name);
+    }
+    if (now->operation != OP_CALL &&
+        (now->operation != OP_JUMP || range_has(reader->range, now->target)))
+        return false;
+    const struct destination to = code_follow_stubs(
+        search->map, now->target | (reader_target_encoding(reader) == ENCODING_THUMB));
+    const struct function *callee = to.import ? NULL : code_map_find(search->map, to.address);
+    if (callee && callee->address == to.address)
+        return string_equal(callee->name, search->name);
+    return string_equal(to.import, search->name);
+}
+
+/* Only what cannot change before the call is a constant. */
+static bool is_read_only(const struct image *image, uint64_t address)
+{
+    VECTOR_EACH(segment, &image->segments) {
+        if (segment->type == PT_LOAD && address - segment->address < segment->memory_size)
+            return !(segment->flags & PF_W);
+    }
+    return image->kind == IMAGE_OBJECT;
+}
+
+static const char *string_at(const struct image *image, uint64_t address)
+{
+    const struct bytes bytes = image_bytes_at(image, address);
+    if (address == 0 || !is_read_only(image, address))
+        return NULL;
+    for (size_t i = 0; i < LESSER(bytes.size, STRING_LENGTH_LIMIT); i++) {
+        if (bytes.data[i] < ' ')
+            return bytes.data[i] == 0 && i > 0 ? (const char *)bytes.data : NULL;
+    }
+    return NULL;
+}
+
+static uint64_t constant_in(const struct constants *constants, uint32_t one_register)
+{
+    return constants->known & one_register ? constants->values[__builtin_ctz(one_register)] : 0;
+}
+
+static void follow_arguments(struct arguments *arguments, const struct linkage *linkage,
+                             const struct reader *reader)
+{
+    const struct instruction *now = &reader->now;
+    const struct instruction_set *set = reader->set;
+    const uint32_t known_before = arguments->constants.known;
+    if (now->operation == OP_STORE && now->base == set->stack_pointer &&
+        now->offset == now->writeback)
+        arguments->on_stack =
+            now->registers ? constant_in(&arguments->constants, now->registers) : now->target;
+    constants_step(&arguments->constants, linkage, now);
+    if (now->conditional)
+        arguments->constants.known &= known_before & ~now->written;
+    if (now->operation >= OP_CALL && !now->conditional) {
+        arguments->constants.known &= set->callee_saved;
+        arguments->constants.loaded &= set->callee_saved;
+        arguments->on_stack = 0;
+    }
+}
+
+static void search_function(struct search *search, const struct function *function)
+{
+    const struct image *image = search->map->image;
+    struct reader reader =
+        reader_open(image, function->encoding, function_range(function), &search->pool);
+    const uint32_t first = REGISTER_BIT(reader.set->first_argument);
+    struct arguments arguments = {0};
+    while (reader_next(&reader)) {
+        if (reader.now.operation >= OP_CALL &&
+            leads_to_name(search, &reader, &arguments.constants)) {
+            const uint64_t value =
+                first ? constant_in(&arguments.constants, first) : arguments.on_stack;
+            VECTOR_PUSH(search->arena, &search->calls,
+                        (struct named_call){function, reader.address, string_at(image, value)});
+        }
+        follow_arguments(&arguments, search->map->linkage, &reader);
+    }
+}
+
+named_call_list code_find_calls(struct arena *arena, const struct image *image,
+                                const struct code_map *map, const char *name)
+{
+    struct search search = {.arena = arena, .map = map, .name = name};
+    VECTOR_EACH(function, &map->functions) {
+        if (function->role != ROLE_STUB && map->image == image)
+            search_function(&search, function);
+    }
+    return search.calls;
+}

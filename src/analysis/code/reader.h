@@ -1,0 +1,66 @@
+/* Reads instructions in address order, and steps over the data that lies among them. */
+#pragma once
+
+#include "stackready/arch.h"
+#include "stackready/elf.h"
+
+/* A literal lies at most 4 KB ahead of its load, so a slot is long done with before its reuse. */
+#define POOL_SLOTS 2048
+
+/* The words that instructions read so far have loaded as data. All zeroes is empty. */
+struct literal_pool {
+    uint32_t tags[POOL_SLOTS];
+};
+
+struct reader {
+    const struct instruction_set *set;
+    struct literal_pool *pool; /* NULL for a short look that meets no data */
+    const uint8_t *data;
+    struct range range;
+    struct instruction now;
+    uint64_t address;     /* of `now` */
+    uint64_t next;        /* past `now`, and past any data that follows it */
+    uint64_t table_reach; /* the farthest case of the jump tables met so far */
+    uint64_t taken_address;
+    uint64_t link_address;
+    unsigned conditionals_left;
+};
+
+/* The region that holds the code at `address`, or NULL. */
+const struct code_region *region_at(const struct image *image, uint64_t address);
+
+/* A reader of `range`, or of as much of it as lies in one region. */
+struct reader reader_open(const struct image *image, enum encoding encoding, struct range range,
+                          struct literal_pool *pool);
+/* Reads from `address` to the end of its region, without a pool. */
+struct reader reader_peek(const struct image *image, enum encoding encoding, uint64_t address);
+void reader_seek(struct reader *reader, uint64_t address);
+/* The code from `address` to the end of the range. */
+struct bytes reader_bytes(const struct reader *reader, uint64_t address);
+
+/* The rare part of reader_next. */
+void reader_interpret(struct reader *reader);
+
+static inline bool reader_next(struct reader *reader)
+{
+    const uint64_t left = reader->range.end - reader->next;
+    if (left < reader->set->alignment)
+        return false;
+    reader->address = reader->next;
+    const struct bytes code = {reader->data + (reader->address - reader->range.start), left};
+    reader->set->decode(code, reader->address, &reader->now);
+    reader->next += reader->now.size;
+    const uint32_t plain = 1U << OP_OTHER | 1U << OP_CONSTANT | 1U << OP_ADD | 1U << OP_ADD_PC |
+                           1U << OP_LOAD | 1U << OP_STORE;
+    if (reader->conditionals_left || !(plain >> reader->now.operation & 1))
+        reader_interpret(reader);
+    return true;
+}
+
+/* The encoding of the code that a direct call or jump leads to. */
+enum encoding reader_target_encoding(const struct reader *reader);
+
+static inline bool range_has(struct range range, uint64_t address)
+{
+    return address >= range.start && address < range.end;
+}
