@@ -27,7 +27,8 @@ struct round {
 static void add_span(struct round *round, struct function first, uint64_t end, bool may_end_in_data)
 {
     if (round->batches.count == 0 || round->batch_bytes >= BATCH_BYTES) {
-        VECTOR_PUSH(round->arena, &round->batches, (struct batch){.first_span = round->spans.count});
+        VECTOR_PUSH(round->arena, &round->batches,
+                    (struct batch){.first_span = round->spans.count});
         round->batch_bytes = 0;
     }
     VECTOR_PUSH(round->arena, &round->spans, (struct span){first, end, may_end_in_data});

@@ -148,8 +148,8 @@ static void note_jump(struct examination *exam)
     else if (now->operation == OP_JUMP)
         exam->jumps_out = true;
     else if (now->operation == OP_JUMP_INDIRECT)
-        exam->jumps_out |= now->through_memory || !exam->branches ||
-                           exam->reader.next == exam->reader.range.end;
+        exam->jumps_out |=
+            now->through_memory || !exam->branches || exam->reader.next == exam->reader.range.end;
 }
 
 static bool summarise(const struct examination *exam, struct cfi_summary *summary)

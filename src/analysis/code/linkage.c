@@ -12,7 +12,7 @@ struct collector {
 
 bool name_is_profiling_hook(const char *name)
 {
-    static const char *const hooks[] = {"mcount",   "_mcount",         "__mcount",
+    static const char *const hooks[] = {"mcount",     "_mcount",         "__mcount",
                                         "__fentry__", "__gnu_mcount_nc", ".mcount"};
     if (!name || (name[0] != '_' && name[0] != 'm' && name[0] != '.') || name[1] == 'Z')
         return false;
@@ -168,13 +168,14 @@ static bool finish_stub(const struct constants *constants, const struct linkage 
     const struct instruction *jump = &reader->now;
     const struct image *image = linkage->image;
     uint64_t target = wrapped(linkage, constants->values[jump->base] + jump->target);
-    *stub = (struct stub){.import = constants_import(constants, linkage, jump), .end = reader->next};
+    *stub =
+        (struct stub){.import = constants_import(constants, linkage, jump), .end = reader->next};
     if (stub->import)
         return true;
-    const bool known = jump->through_memory ? jump->base == REGISTER_NONE &&
-                                                  region_at(image, jump->target) &&
-                                                  read_word(image, jump->target, &target)
-                                            : constants->known & REGISTER_BIT(jump->base);
+    const bool known = jump->through_memory
+                           ? jump->base == REGISTER_NONE && region_at(image, jump->target) &&
+                                 read_word(image, jump->target, &target)
+                           : constants->known & REGISTER_BIT(jump->base);
     stub->target = code_address(image, target);
     stub->encoding = encoding_of_value(image, target);
     return known && region_at(image, stub->target);

@@ -108,12 +108,13 @@ static bool returns_from_signal(struct reader reader)
     const struct instruction_set *set = reader.set;
     const struct instruction *now = &reader.now;
     bool has_number = false;
-    for (unsigned count = 0; count < TRAMPOLINE_INSTRUCTION_LIMIT && reader_next(&reader); count++) {
+    for (unsigned count = 0; count < TRAMPOLINE_INSTRUCTION_LIMIT && reader_next(&reader);
+         count++) {
         if (now->operation >= OP_CALL || now->operation == OP_SYSTEM_CALL)
             return has_number && now->operation == OP_SYSTEM_CALL;
-        has_number = now->operation == OP_CONSTANT &&
-                     now->destination == set->system_call_register &&
-                     (now->target == set->signal_returns[0] || now->target == set->signal_returns[1]);
+        has_number =
+            now->operation == OP_CONSTANT && now->destination == set->system_call_register &&
+            (now->target == set->signal_returns[0] || now->target == set->signal_returns[1]);
     }
     return false;
 }

@@ -13,8 +13,9 @@ typedef VECTOR(uint64_t) target_list;
  * The starts given by symbols, Go's table and unwind entries, by address and each once. Those with
  * a size do not overlap others; the rest have size 0. Their names live as long as `keeper`.
  */
-function_list starts_from_tables(struct arena *arena, struct arena *keeper, const struct image *image,
-                                 const struct image *symbols, const struct unwind_tables *tables);
+function_list starts_from_tables(struct arena *arena, struct arena *keeper,
+                                 const struct image *image, const struct image *symbols,
+                                 const struct unwind_tables *tables);
 /* Adds the functions that a Go binary lists for its own runtime. */
 void starts_from_go_table(struct arena *arena, const struct image *image, function_list *starts);
 /* The addresses in the code that relocations point to, sorted. */
@@ -22,7 +23,7 @@ target_list starts_from_pointers(struct arena *arena, const struct image *image)
 
 static inline uint64_t code_address(const struct image *image, uint64_t value)
 {
-    return value & ~(uint64_t)(image->machine == EM_ARM);
+    return image->machine == EM_ARM ? value & ~(uint64_t)1 : value;
 }
 
 /* The encoding that bit 0 of a symbol's value or a pointer states. */
