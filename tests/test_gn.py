@@ -117,7 +117,7 @@ def test_remarks(line, advice):
 
 
 def test_real_arguments_are_not_taken_for_misspellings():
-    report = android("arm64", "v8_symbol_level = 0 blink_symbol_level = 0 enable_printing = false")
+    report = android("arm64", "v8_symbol_level = 0 is_cronet_build = true enable_printing = false")
     assert said_at(report, "args.gn", 4) == ""
 
 

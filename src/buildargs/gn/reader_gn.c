@@ -25,22 +25,8 @@ static const struct known_argument {
 
 /* Real arguments that look like misspellings of those. */
 static const char *const lookalikes[] = {
-    "v8_symbol_level",
-    "v8_target_cpu",
-    "is_java_debug",
-    "enable_printing",
-    "arm_use_neon",
-    "v8_enable_profiling",
-    "enable_vtune",
-    "is_cfi",
-    "enable_remoting",
-    "v8_target_os",
-    "enable_proguarding",
-    "enable_reporting",
-    "is_asan",
-    "is_lsan",
-    "enable_rust_profiling",
-    "target_sysroot",
+    "enable_printing", "enable_remoting", "enable_reporting", "enable_proguarding",
+    "arm_use_neon",    "is_asan",         "is_lsan",          "target_rpath",
 };
 
 static const char computed[] = "Chromium computes it, and ignores what args.gn says";
@@ -100,11 +86,14 @@ static struct build_remark remark_on(const char *name, const struct gn_variable 
             return (struct build_remark){REMARK_NO_EFFECT, variable->origin, name,
                                          ignored_arguments[i].reason, ignored_arguments[i].advice};
     }
+    /* A name that is much longer or shorter is another project's argument, like v8_symbol_level. */
+    const char *meant = string_nearest(name, names, COUNT_OF(names));
+    if (!meant || strlen(name) > strlen(meant) + 2 || strlen(meant) > strlen(name) + 2)
+        return remark;
     if (variable->used || name[0] == '_' || TERM_FIND(lookalikes, name) >= 0)
         return remark;
     return (struct build_remark){REMARK_MISSPELT, variable->origin, name,
-                                 "Chromium has no such argument",
-                                 string_nearest(name, names, COUNT_OF(names))};
+                                 "Chromium has no such argument", meant};
 }
 
 void gn_remark_on_names(const struct build_job *job, const struct gn_scope *arguments)
