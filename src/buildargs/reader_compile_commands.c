@@ -54,7 +54,8 @@ static bool read_code_unit(const char **at, uint32_t *unit)
 {
     char digits[5] = {0};
     for (size_t i = 0; i < 4; i++) {
-        if (!isxdigit((unsigned char)(digits[i] = (*at)[i])))
+        digits[i] = (*at)[i];
+        if (!isxdigit((unsigned char)digits[i]))
             return false;
     }
     *at += 4;

@@ -13,7 +13,7 @@ struct target {
     struct map variables; /* of struct traced_text */
 };
 
-typedef void line_handler(struct target *target, char *line, struct location origin);
+typedef void line_handler(struct target *target, const char *line, struct location origin);
 
 static void each_line(struct target *target, const char *name, line_handler *handle)
 {
@@ -26,20 +26,19 @@ static void each_line(struct target *target, const char *name, line_handler *han
     }
 }
 
-static void take_variable(struct target *target, char *line, struct location origin)
+static void take_variable(struct target *target, const char *line, struct location origin)
 {
-    char *equals = strstr(line, " =");
+    const char *equals = strstr(line, " =");
     if (*line == '#' || !equals)
         return;
-    *equals = '\0';
+    const char *name = arena_substring(target->job->arena, line, (size_t)(equals - line));
     struct traced_text *value = ARENA_NEW(target->arena, struct traced_text);
     value->text = equals + strlen(" =");
-    VECTOR_PUSH(target->arena, &value->spans,
-                ((struct span){0, origin, arena_string(target->job->arena, line)}));
-    map_put(target->arena, &target->variables, line, value);
+    VECTOR_PUSH(target->arena, &value->spans, ((struct span){0, origin, name}));
+    map_put(target->arena, &target->variables, name, value);
 }
 
-static void run_link_line(struct target *target, char *line, struct location origin)
+static void run_link_line(struct target *target, const char *line, struct location origin)
 {
     struct span span = {0, origin, NULL};
     const struct command_context context = {target->working_directory, origin};
@@ -47,7 +46,7 @@ static void run_link_line(struct target *target, char *line, struct location ori
 }
 
 /* A recipe names the variables of flags.make, and may first change to where it runs anyway. */
-static void run_recipe_line(struct target *target, char *line, struct location origin)
+static void run_recipe_line(struct target *target, const char *line, struct location origin)
 {
     if (*line != '\t' || !strstr(line, "_FLAGS) ") || !strstr(line, " -c "))
         return;

@@ -40,10 +40,10 @@ static const flag_list *words_at(struct expansion *expansion, const char *direct
     struct command_set *set = expansion->set;
     const char *path =
         path_normalise(expansion->arena, path_join(expansion->arena, directory, name));
-    flag_list *words = map_get(&set->response_files, path);
-    if (!words && (words = read_words(set, path)))
-        map_put(set->arena, &set->response_files, path, words);
-    return words;
+    struct map_entry *entry = map_enter(set->arena, &set->response_files, path, strlen(path));
+    if (!entry->value)
+        entry->value = read_words(set, path);
+    return entry->value;
 }
 
 /* NULL if the file cannot be read. */

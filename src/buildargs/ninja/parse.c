@@ -283,6 +283,7 @@ static bool parse_include(struct parser *parser, bool own_scope)
         .scope = own_scope ? ARENA_NEW(manifest->arena, struct ninja_scope) : parser->scope,
         .path =
             path_normalise(manifest->job->arena, path_join(manifest->arena, directory, name.text)),
+        .at = "",
         .line = 1,
         .depth = parser->depth + 1,
     };
