@@ -3,6 +3,7 @@
 import os
 import pty
 import subprocess
+import time
 import zipfile
 
 import pytest
@@ -165,14 +166,17 @@ def test_unreadable_input_is_trouble():
     assert "game" in result.err
 
 
-def test_progress_is_shown_only_on_a_terminal():
-    recording = Recording(call_graph="dwarf", stack_size=60000)
-    recording.sample(registers={"pc": 1, "sp": 8}, count=300)
-    path = recording.write("perf.data")
-    assert stackready("diagnose", path).err == ""
-    screen, terminal = pty.openpty()
-    subprocess.run([STACKREADY, "diagnose", path], stdout=subprocess.DEVNULL, stderr=terminal)
+@pytest.mark.parametrize("is_terminal", [True, False])
+def test_progress_is_shown_only_on_a_terminal(is_terminal):
+    line = b"main;" + b"work;" * 200 + b"leaf 1\n"
+    screen, terminal = pty.openpty() if is_terminal else os.pipe()
+    streams = {"stdin": subprocess.PIPE, "stdout": subprocess.DEVNULL, "stderr": terminal}
+    with subprocess.Popen([STACKREADY, "diagnose", "-"], env={}, **streams) as process:
+        process.stdin.write(line * 4000)
+        time.sleep(1.2)  # Quick work shows none.
+        process.stdin.write(line * 4000)
+    os.write(terminal, b"end")
     shown = os.read(screen, 65536)
     os.close(screen)
     os.close(terminal)
-    assert b"\rGrading stacks: " in shown
+    assert shown.startswith(b"\rGrading stacks" if is_terminal else b"end")

@@ -1,26 +1,12 @@
-#include <stdio.h>
-#include <unistd.h>
-
 #include "cli/cli.h"
 #include "stackready/stacks.h"
-
-/* A recording smaller than this is read before anyone would wonder. */
-enum {
-    MEGABYTE = 1 << 20,
-    PROGRESS_FROM = 16 * MEGABYTE
-};
 
 static const term_set stack_methods = USUAL_METHODS | TERM_BIT(METHOD_FP_USER);
 
 static void show_progress(void *context, uint64_t bytes_read, uint64_t total)
 {
-    uint64_t *shown = context;
-    const uint64_t figure = total ? bytes_read / (total / 100 + 1) : bytes_read / MEGABYTE;
-    if (GREATER(total, bytes_read) < PROGRESS_FROM || figure == *shown)
-        return;
-    *shown = figure;
-    (void)fprintf(stderr, "\rGrading stacks: %llu%s", (unsigned long long)figure,
-                  total ? "%" : " MB");
+    (void)context;
+    cli_progress("Grading stacks", bytes_read, total);
 }
 
 static enum exit_status report_on(const struct invocation *invocation, const struct audit *audit,
@@ -49,20 +35,16 @@ static enum exit_status run(const struct invocation *invocation)
     const term_set asked = invocation->methods & stack_methods;
     if (asked & (asked - 1))
         return cli_usage_error(invocation, "--for can name one of fp, fp-user and dwarf to grade");
-    uint64_t shown = UINT64_MAX;
     const struct diagnose_options options = {
         .path = operands->items[0],
         .audit = audit_run(invocation->arena, &audit_options),
         .min_whole = invocation->min_whole,
         .override_method = asked != 0,
         .method = asked ? (enum method)__builtin_ctz(asked) : METHOD_COUNT,
-        .context = &shown,
-        .progress = isatty(STDERR_FILENO) ? show_progress : NULL,
+        .progress = show_progress,
     };
     struct error error;
     const struct diagnosis *diagnosis = diagnose(invocation->arena, &options, &error);
-    if (shown != UINT64_MAX)
-        (void)fputs("\r\033[K", stderr);
     return diagnosis ? report_on(invocation, options.audit, diagnosis)
                      : cli_fail("%s", error.message);
 }

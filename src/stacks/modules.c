@@ -156,10 +156,28 @@ static bool has_recorded_id(struct arena *arena, const struct mapped_file *file,
     return image->build_id.size && recorded_build_id_is(file, string_hex(arena, image->build_id));
 }
 
+static void adopt_image(struct grader *grader, struct module *module, const struct image *image,
+enum pairing pairing)
+{
+    struct binary *binary = ARENA_NEW(grader->arena, struct binary);
+    binary->image = image;
+    binary->tables = unwind_tables_read(grader->arena, image, NULL);
+    binary->code = code_map_build(grader->arena, image, NULL, binary->tables);
+    module->binary = binary;
+    module->pairing = pairing;
+}
+
 /* An unstripped file holds the code too, so it serves where the shipped one was not given. */
 static bool pair_with_symbols(struct grader *grader, struct module *module,
                               const struct wanted *wanted)
 {
+    const char *path = NULL;
+    const struct image *same = wanted->file->build_id ? symbol_index_find_build(grader->arena, grader->options->audit->symbols, wanted->file->build_id, &path) : NULL;
+    if (same && !same->is_debug_only) {
+        adopt_image(grader, module, same, PAIRING_BUILD_ID);
+        module->path = path;
+        return true;
+    }
     if (!grader->symbol_files)
         grader->symbol_files =
             inventory_scan(grader->arena, &grader->options->audit->options->symbol_paths);
@@ -223,12 +241,7 @@ static void pair_locally(struct grader *grader, struct module *module, const str
         return;
     }
     arena_adopt(grader->arena, arena);
-    struct binary *binary = ARENA_NEW(arena, struct binary);
-    binary->image = image;
-    binary->tables = unwind_tables_read(arena, image, NULL);
-    binary->code = code_map_build(arena, image, NULL, binary->tables);
-    module->binary = binary;
-    module->pairing = PAIRING_LOCAL;
+    adopt_image(grader, module, image, PAIRING_LOCAL);
 }
 
 /* Linux perf knows only the APK and an offset. Split APKs share offsets, so the code must fit. */
