@@ -2,8 +2,6 @@
 
 #include "analysis/library/survey.h"
 
-#pragma weak project_select
-
 /* One file, or the objects of one static archive. */
 struct task {
     const struct member *members;
@@ -118,6 +116,47 @@ static void judge_packages(struct audit *audit)
     }
 }
 
+static bool lies_under(const char *path, const char *directory)
+{
+    SCOPED_ARENA(scratch);
+    const char *root = path_normalise(scratch, directory);
+    const char *rest = string_after(path_normalise(scratch, path), root);
+    return string_equal(root, ".") || string_equal(root, "/") || (rest && strchr("/:", *rest));
+}
+
+static bool directory_gave_something(const struct audit *audit, size_t input)
+{
+    const char *directory = audit->options->inputs.items[input];
+    bool gave = false;
+    VECTOR_EACH(member, &audit->inventory->members)
+        gave = gave || member->input == input;
+    VECTOR_EACH(module, &audit->build.modules)
+        gave = gave || lies_under(module->path, directory);
+    VECTOR_EACH(remark, &audit->build.remarks)
+        gave = gave || lies_under(remark->origin.path, directory);
+    VECTOR_EACH(problem, &audit->problems)
+        gave = gave || lies_under(*problem, directory);
+    return gave;
+}
+
+/* An audit of nothing must not pass. */
+static void refuse_empty_inputs(struct audit *audit)
+{
+    const string_list *inputs = &audit->options->inputs;
+    for (size_t i = 0; i < inputs->count; i++) {
+        if (file_is_directory(inputs->items[i]) && !directory_gave_something(audit, i))
+            VECTOR_PUSH(audit->arena, &audit->problems,
+                        arena_format(audit->arena,
+                                     "%s: holds no native code, and no build file for any",
+                                     inputs->items[i]));
+    }
+    if (audit->inventory->members.count && !audit->libraries.count && !audit->problems.count &&
+        !audit->build.modules.count)
+        VECTOR_PUSH(audit->arena, &audit->problems,
+                    arena_format(audit->arena, "%s: has no library for the chosen ABIs; see --abi",
+                                 inputs->items[audit->inventory->members.items->input]));
+}
+
 struct audit *audit_run(struct arena *arena, const struct audit_options *options)
 {
     struct audit *audit = ARENA_NEW(arena, struct audit);
@@ -127,8 +166,7 @@ struct audit *audit_run(struct arena *arena, const struct audit_options *options
     string_list symbol_paths = {0};
     VECTOR_EACH(path, &options->symbol_paths)
         VECTOR_PUSH(arena, &symbol_paths, *path);
-    if (project_select)
-        project_select(audit, inventory, &symbol_paths);
+    project_select(audit, inventory, &symbol_paths);
     VECTOR_EACH(problem, &inventory->problems)
         VECTOR_PUSH(arena, &audit->problems, problem->message);
     audit->has_symbol_paths = symbol_paths.count > 0;
@@ -136,6 +174,7 @@ struct audit *audit_run(struct arena *arena, const struct audit_options *options
 
     measure_libraries(audit);
     configs_read(audit);
+    refuse_empty_inputs(audit);
     configs_judge(audit);
     judge_packages(audit);
     VECTOR_EACH(library, &audit->libraries)

@@ -37,7 +37,7 @@ static bool was_packed_after_link(const struct binary *binary)
         return symbols->comparison.relation == RELATION_SHIFTED &&
                !(symbols->image->packing & PACKING_APS2);
     const struct segment *first = image_segment(image, PT_LOAD);
-    return first && first->offset == 0 && first->address != 0 && (first->flags & PF_X) &&
+    return first && first->offset == 0 && first->address != 0 &&
            image->kind == IMAGE_SHARED_LIBRARY;
 }
 

@@ -1,0 +1,254 @@
+"""Each rule about a library's code, on builds that differ in that one fault."""
+
+import struct
+
+import pytest
+from support.rule_case import rule_case
+from support.samples import CODEC, app, callers, combined, copy, frameless, good, hopeless
+from support.tool import check, run, write
+from support.toolchain import (
+    KEEP_FRAMES,
+    LLVM,
+    NO_TABLES,
+    OMIT_FRAMES,
+    cached,
+    compile_object,
+    library,
+    link,
+    source_file,
+    stripped,
+)
+
+APCS = ["-fno-omit-frame-pointer", "-mapcs-frame"]
+RUNTIME = "int next(int);\nint __cxa_guard_acquire(int x) { return next(x) * next(x + 1); }"
+
+
+def section_place(path, name):
+    """(offset, size), according to readelf."""
+    line = next(line for line in run("readelf", "-SW", path).splitlines() if f" {name} " in line)
+    fields = line.split("]")[1].split()
+    return int(fields[3], 16), int(fields[4], 16)
+
+
+def patched(path, section, content, at=0):
+    data = bytearray(path.read_bytes())
+    offset = section_place(path, section)[0] + at
+    data[offset : offset + len(content)] = content
+    return write(path.name, bytes(data))
+
+
+@pytest.mark.parametrize("compiler", ["arm64", "x86", "x86_64", "riscv64"])
+@pytest.mark.parametrize("strip", [False, True])
+def test_good_library_is_ready_without_a_warning(compiler, strip):
+    built = good(compiler)
+    report = check(
+        stripped(built) if strip else built, "--for=fp,fp-user,dwarf", "--fail-on=warning"
+    )
+    assert report.status == 0, report["findings"]
+    assert {report.library["verdicts"][m] for m in ("fp", "fp-user", "dwarf")} == {"ready"}
+
+
+@rule_case("frame-pointer-missing")
+def test_frame_pointer_missing(faulty):
+    report = check(frameless() if faulty else good())
+    assert report.library["verdicts"]["fp"] == ("not_ready" if faulty else "ready")
+    return report
+
+
+def test_one_frameless_function_among_many_degrades_and_is_named():
+    odd = source_file(
+        "int next(int); namespace codec { int Decode(int &x) { return next(x) * next(2); } }",
+        "third_party/codec/decode.cc",
+    )
+    report = check(combined("arm64", (callers(300), *KEEP_FRAMES), (odd, *OMIT_FRAMES)))
+    assert report.library["frame_pointers"]["state"] == "all"
+    assert report.library["verdicts"]["fp"] == "degraded"
+    details = report.finding("frame-pointer-missing")["details"]
+    assert details[0].endswith("third_party/codec/decode.cc")
+    assert details[1] == "the largest is codec::Decode(int&)"
+
+
+def test_offenders_of_a_stripped_library_are_named_through_its_symbols():
+    built = combined("arm64", (CODEC, *OMIT_FRAMES))
+    report = check(app("app.apk", "arm64-v8a", built), "--symbols", built.parent)
+    listed = report.library["offenders"]["no_record"]["functions"]
+    assert {f["name"] for f in listed} == {"read_coefficient", "decode_block", "codec_decode_frame"}
+    assert all(f["source"].endswith("codec.c") for f in listed)
+
+
+@rule_case("arm32-frame-pointer-missing")
+def test_arm32_frame_pointer_missing(faulty):
+    report = check(frameless("arm") if faulty else good("arm"), "--for", "fp-user")
+    assert report.status == faulty
+    return report
+
+
+@rule_case("runtime-frame-pointer-missing")
+def test_runtime_frame_pointer_missing(faulty):
+    source = source_file(RUNTIME, "toolchain/llvm-project/libcxxabi/src/guard.c")
+    report = check(combined("arm64", (source, *(OMIT_FRAMES if faulty else KEEP_FRAMES))))
+    assert "frame-pointer-missing" not in report.rules
+    return report
+
+
+@rule_case("runtime-unwind-tables-missing")
+def test_runtime_unwind_tables_missing(faulty):
+    flags = [*KEEP_FRAMES, "-g0", *(NO_TABLES if faulty else [])]
+    report = check(combined("arm64", (source_file(RUNTIME), *flags)))
+    assert "unwind-tables-missing" not in report.rules
+    return report
+
+
+@rule_case("frame-register-clobbered")
+def test_frame_register_clobbered(faulty):
+    register = "x29" if faulty else "x28"
+    source = source_file(
+        f"""
+        .globl mix_fast
+        .type mix_fast, %function
+        mix_fast:
+            str {register}, [sp, -16]!
+            mul {register}, x0, x1
+            add x0, {register}, x0
+            ldr {register}, [sp], 16
+            ret
+        .size mix_fast, . - mix_fast
+        """,
+        "mix.s",
+    )
+    return check(combined("arm64", (source, "-w")))
+
+
+@rule_case("leaf-frames-omitted")
+def test_leaf_frames_omitted(faulty):
+    report = check(good("arm64", "-momit-leaf-frame-pointer") if faulty else good(), "--for", "fp")
+    assert report.library["verdicts"]["fp"] == "ready"
+    assert {finding["severity"] for finding in report["findings"]} <= {"note"}
+    return report
+
+
+@rule_case("thumb-frames")
+def test_thumb_frames(faulty):
+    report = check(good("thumb" if faulty else "arm"))
+    assert report.library["verdicts"]["fp"] == "not_ready"
+    assert report.library["verdicts"]["fp-user"] == "ready"
+    return report
+
+
+@rule_case("arm-frame-layout")
+def test_arm_frame_layout(faulty):
+    report = check(library("gcc-arm", *APCS[: 1 if faulty else 2]))
+    assert report.library["verdicts"]["fp"] == ("not_ready" if faulty else "ready")
+    return report
+
+
+@rule_case("frame-layouts-mixed")
+def test_frame_layouts_mixed(faulty):
+    return check(combined("arm", (CODEC, *KEEP_FRAMES, "-mthumb" if faulty else "-marm")))
+
+
+@rule_case("frame-layouts-differ")
+def test_frame_layouts_differ(faulty):
+    codec = good("thumb" if faulty else "arm", source=CODEC, name="libcodec.so")
+    game = link("arm", [compile_object("arm", *KEEP_FRAMES), codec])
+    return check(app("app.apk", "armeabi-v7a", game, codec))
+
+
+@rule_case("unwind-tables-missing")
+def test_unwind_tables_missing(faulty):
+    report = check(stripped(good("thumb", *(NO_TABLES if faulty else []))))
+    assert report.library["verdicts"]["dwarf"] == ("not_ready" if faulty else "ready")
+    return report
+
+
+def test_debug_frame_of_the_symbol_file_does_not_make_the_shipped_one_ready():
+    built = hopeless()
+    assert check(built).library["unwind_tables"] == ["debug_frame"]
+    report = check(stripped(built), "--symbols", built)
+    assert report.library["verdicts"]["dwarf"] == "not_ready"
+    assert "stripping removed it" in "".join(report.finding("unwind-tables-missing")["details"])
+
+
+@rule_case("unwind-table-damaged")
+def test_unwind_table_damaged(faulty):
+    built = stripped(good())
+    return check(patched(built, ".eh_frame", struct.pack("<I", 0x7FFFFFF0)) if faulty else built)
+
+
+@rule_case("exidx-displaced")
+def test_exidx_displaced(faulty):
+    report = check(stripped(good("thumb", ldflags=["-Wl,--rosegment"] * faulty)))
+    assert report.library["verdicts"]["dwarf"] == ("not_ready" if faulty else "ready")
+    return report
+
+
+@rule_case("read-only-first-segment")
+def test_read_only_first_segment(faulty):
+    return check(good(ldflags=["-Wl,--rosegment"]), "--min-sdk", 29 if faulty else 30)
+
+
+@rule_case("code-unexplained")
+def test_code_unexplained(faulty):
+    section = ".text" if faulty else ".section .rodata"
+    blob = source_file(f"{section}\n.fill 4096, 4, 0x00000001\n", "blob.s")
+    report = check(stripped(combined("arm64", (blob, "-w", "-g0"))))
+    assert report.library["verdicts"]["fp"] == ("unknown" if faulty else "ready")
+    return report
+
+
+@rule_case("abi-unsupported")
+def test_abi_unsupported(faulty):
+    target = "mipsel-linux-gnu" if faulty else "aarch64-linux-android"
+    report = check(cached("codec.o", [f"clang{LLVM}", f"--target={target}", "-c", CODEC], CODEC))
+    assert (set(report.library["verdicts"].values()) == {"unknown"}) == faulty
+    return report
+
+
+@rule_case("debug-only-file")
+def test_debug_only_file(faulty):
+    return check(stripped(good(), "--only-keep-debug") if faulty else good())
+
+
+@rule_case("line-tables-missing")
+def test_line_tables_missing(faulty):
+    return check(good("arm64", "-g0" if faulty else "-gline-tables-only"))
+
+
+@rule_case("debug-info-damaged")
+def test_debug_info_damaged(faulty):
+    report = check(patched(good(), ".debug_info", b"\xff\xff\xff\x7f") if faulty else good())
+    assert report.library["verdicts"]["fp"] == "ready"
+    return report
+
+
+@rule_case("split-dwarf-missing")
+def test_split_dwarf_missing(faulty):
+    copy(CODEC, "codec.c")
+    run(
+        f"clang{LLVM}",
+        "--target=aarch64-linux-android",
+        "-g",
+        "-gsplit-dwarf",
+        "-fPIC",
+        "-c",
+        "codec.c",
+    )
+    run(f"ld.lld{LLVM}", "-shared", "codec.o", "-o", "libcodec.so")
+    if faulty:
+        run("rm", "codec.dwo")
+    return check("libcodec.so")
+
+
+@rule_case("build-id-missing")
+def test_build_id_missing(faulty):
+    return check(good(ldflags=["-Wl,--build-id=none"] * faulty))
+
+
+@rule_case("build-id-short")
+def test_build_id_short(faulty):
+    return check(good(ldflags=["-Wl,--build-id=" + ("fast" if faulty else "md5")]))
+
+
+@rule_case("callgrind-names-missing")
+def test_callgrind_names_missing(faulty):
+    return check(stripped(good()), *([] if faulty else ["--symbols", good()]), "--for", "callgrind")
