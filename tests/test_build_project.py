@@ -222,6 +222,18 @@ def test_ndk_builds_objects_are_the_symbols_of_its_libraries():
     assert report.library["symbols"]["path"].endswith("obj/local/arm64-v8a/libgame.so")
 
 
+def test_a_copy_of_one_library_is_not_taken_for_anothers_symbols():
+    write("Android.mk", "")
+    prebuilt = put("jniLibs/arm64-v8a/librenamed.so", library("arm64", "-O1"))
+    members = {
+        "lib/arm64-v8a/librenamed.so": prebuilt,
+        "lib/arm64-v8a/libgame.so": library("arm64"),
+    }
+    make_apk("app.apk", members)
+    game, renamed = check(".")["libraries"]
+    assert (game["symbols"], renamed["symbols"]["relation"]) == (None, "match")
+
+
 def test_a_plain_directory_stays_whole():
     names = ["a/libgame.so", "obj/libgame.so", "third_party/libgame.so", "vendor/lib64/libgame.so"]
     for name in names:

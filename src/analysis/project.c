@@ -57,11 +57,10 @@ static bool passes_through(const char *path, const char *const *names)
 static bool is_foreign(const struct project *project, const char *path)
 {
     static const char *const names[] = {
-        "node_modules", "third_party", "third-party",  "thirdparty", "ThirdParty",
-        "3rdparty",     "vendor",      "external",     "_deps",      "vcpkg*",
-        "Pods",         ".gradle",     ".venv",        "CMakeFiles", "meson-private",
-        "meson-logs",   "androidTest", "android-ndk*", "toolchains", "clang_x*",
-        NULL,
+        "node_modules", "third_party", "third-party",   "thirdparty", "ThirdParty",  "3rdparty",
+        "vendor",       "external",    "_deps",         "vcpkg*",     "Pods",        ".gradle",
+        ".venv",        "CMakeFiles",  "meson-private", "meson-logs", "androidTest", "android-ndk*",
+        "toolchains",   "clang_x*",    "assets",        NULL,
     };
     return passes_through(below_root(project, path), names);
 }
@@ -186,16 +185,23 @@ static void rank_members(struct project *project)
     }
 }
 
-static void use_for_symbols(struct project *project, const struct member *member)
+/*
+ * Returns whether the member stays in the inventory. A loose file does, as a symbol copy: given as
+ * a path, it would also be tried on libraries of other names.
+ */
+static bool use_for_symbols(struct project *project, struct member *member)
 {
     const char *path = member->package ? member->package->path : member->path;
     if (map_get(&project->symbol_files, path) || !file_is_regular(path))
-        return;
+        return false;
     map_put(project->scratch, &project->symbol_files, path, project);
-    VECTOR_PUSH(project->audit->arena, project->symbol_paths, path);
+    if (member->package)
+        VECTOR_PUSH(project->audit->arena, project->symbol_paths, path);
+    member->is_symbol_copy = !member->package;
+    return member->is_symbol_copy;
 }
 
-static bool keep_member(struct project *project, const struct member *member)
+static bool keep_member(struct project *project, struct member *member)
 {
     const enum standing standing = standing_of(project, member);
     if (standing <= STANDING_PART)
@@ -206,9 +212,8 @@ static bool keep_member(struct project *project, const struct member *member)
     /* What a project with an app leaves out of the app is not shipped. */
     if (standing == *best && (!project->has_app || standing >= STANDING_AAR))
         return true;
-    if (standing < *best && standing != STANDING_STRIPPED && standing <= STANDING_LOOSE)
-        use_for_symbols(project, member);
-    return false;
+    return standing < *best && standing != STANDING_STRIPPED && standing <= STANDING_LOOSE &&
+           use_for_symbols(project, member);
 }
 
 static void select_members(struct project *project)
@@ -217,7 +222,10 @@ static void select_members(struct project *project)
     size_t kept = 0;
     VECTOR_EACH(member, &inventory->members) {
         if (member->input == project->input && !keep_member(project, member)) {
-            project->dropped += !member->archive && !string_ends_with(member->name, ".o");
+            project->dropped +=
+                !member->archive &&
+                !map_get(&project->symbol_files, member->package ? member->package->path : "") &&
+                !string_ends_with(member->name, ".o");
             continue;
         }
         if (member->package)
@@ -277,12 +285,12 @@ static void announce(const struct project *project)
             arena_format(audit->arena, "looked for symbols in %s%s", symbols->entries.items[0].key,
                          count > 1 ? arena_format(project->scratch, " and %zu more", count - 1)
                                    : ""));
-    if (project->dropped > count)
+    if (project->dropped)
         VECTOR_PUSH(audit->arena, &audit->notices,
                     arena_format(audit->arena,
                                  "left out %zu of the binaries in %s as copies, tools or others' "
                                  "code; name a file to audit it",
-                                 project->dropped - count, project->root));
+                                 project->dropped, project->root));
 }
 
 void project_select(struct audit *audit, struct inventory *inventory, string_list *symbol_paths)

@@ -189,6 +189,9 @@ static const char *topic_fix(const struct blamer *blamer, enum topic topic)
         return frames_fix(blamer, outcome);
     if (topic == TOPIC_TABLES)
         return tables_fix(blamer, outcome);
+    /* An -O0 that no written file accounts for comes with the build type. */
+    if (topic == TOPIC_OPTIMISED && trace(blamer, outcome->decider).in_generated_file)
+        return NULL;
     return replace(blamer, outcome->decider, replacements[topic]);
 }
 

@@ -20,13 +20,18 @@ struct judging {
     struct map findings; /* of struct shared_finding, by cause */
 };
 
+static bool in_generated_file(const struct surveyed *entry)
+{
+    return entry && !entry->source && entry->evaluation.module->generated;
+}
+
 /* Whether the finding's line is where its cause was written, and not just where a module starts. */
 static bool has_own_line(const struct finding *finding, const struct surveyed *entry)
 {
     if (!entry)
         return true;
     const struct build_module *module = entry->source ? entry->source : entry->evaluation.module;
-    if (module->generated)
+    if (in_generated_file(entry))
         return false;
     return finding->location.line != module->origin.line ||
            !string_equal(finding->location.path, module->origin.path);
@@ -56,7 +61,7 @@ static void collect(struct judging *judging, const finding_list *findings,
     VECTOR_EACH(finding, findings) {
         text_truncate(&key, 0);
         text_format(&key, "%s\n%d\n%s\n%u\n%s\n%s", finding->rule->id, (int)finding->severity,
-                    finding->location.path ? finding->location.path : "",
+                    in_generated_file(entry) ? "" : finding->location.path,
                     has_own_line(finding, entry) ? finding->location.line : 0, finding->message,
                     finding->fix);
         struct map_entry *slot = map_enter(arena, &judging->findings, key.data, key.length);

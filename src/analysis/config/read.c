@@ -122,18 +122,21 @@ static void keep_one_variant(struct reading *reading, size_t first)
         any_optimised |=
             build->modules.items[i].variant && !is_debug(build->modules.items[i].variant);
     size_t kept = first;
-    const char *last_dropped = NULL;
+    const char *left_out = NULL;
     for (size_t i = first; i < build->modules.count; i++) {
         const struct build_module *module = &build->modules.items[i];
         if (wanted ? suits_variant(module, wanted) : !any_optimised || !is_debug(module->variant))
             build->modules.items[kept++] = *module;
-        else if (!string_equal(last_dropped, module->path))
-            VECTOR_PUSH(reading->audit->arena, &reading->audit->notices,
-                        arena_format(reading->audit->arena,
-                                     "left out %s, which --variant %s selects",
-                                     last_dropped = module->path, module->variant));
+        else
+            left_out = module->variant;
     }
     build->modules.count = kept;
+    struct audit *audit = reading->audit;
+    if (left_out)
+        VECTOR_PUSH(audit->arena, &audit->notices,
+                    arena_format(audit->arena,
+                                 "left out the build directories that --variant %s selects",
+                                 left_out));
 }
 
 /* The generated files that stand in for one hand-written file. */
