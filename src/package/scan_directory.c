@@ -102,10 +102,10 @@ static void scan_name(struct walk *walk, int directory, struct listed_name liste
     struct stat status;
     if (listed.type == DT_UNKNOWN &&
         fstatat(directory, listed.name, &status, AT_SYMLINK_NOFOLLOW) == 0)
-        listed.type = IFTODT(status.st_mode);
+        listed.type = (unsigned char)IFTODT(status.st_mode);
     const bool is_link = listed.type == DT_LNK;
     if (is_link && fstatat(directory, listed.name, &status, 0) == 0)
-        listed.type = IFTODT(status.st_mode);
+        listed.type = (unsigned char)IFTODT(status.st_mode);
     string_list *queue = is_link ? &walk->links : &walk->directories;
     if (listed.type == DT_DIR)
         VECTOR_PUSH(walk->arena, queue, arena_string(walk->arena, path));
