@@ -18,7 +18,3 @@ struct cmake_invocation {
 };
 
 bool cmake_read(const struct build_job *job, const struct cmake_invocation *invocation);
-
-/* The ABIs that the NDK's build tools choose when none is named. */
-#define DEFAULT_ANDROID_ABIS                                                                       \
-    (TERM_BIT(ABI_ARMEABI_V7A) | TERM_BIT(ABI_ARM64) | TERM_BIT(ABI_X86) | TERM_BIT(ABI_X86_64))

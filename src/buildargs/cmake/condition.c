@@ -57,7 +57,7 @@ int cmake_compare_versions(const char *first, const char *second)
 static bool keyword_at(const struct condition *condition, size_t index, const char *keywords)
 {
     return index < condition->operands.count && !condition->operands.items[index].quoted &&
-           cmake_is_one_of(condition->operands.items[index].value->text, keywords);
+           word_is_one_of(condition->operands.items[index].value->text, keywords);
 }
 
 static bool accept(struct condition *condition, const char *keyword)
@@ -140,7 +140,7 @@ static enum truth test_unary(struct cmake *cmake, const char *test, const struct
             return TRUTH_TRUE;
         return cmake->missed_a_file || cmake->packages.count ? TRUTH_UNKNOWN : TRUTH_FALSE;
     }
-    if (!cmake_is_one_of(test, "EXISTS IS_DIRECTORY"))
+    if (!word_is_one_of(test, "EXISTS IS_DIRECTORY"))
         return TRUTH_UNKNOWN;
     if (!*text)
         return TRUTH_FALSE;
@@ -187,7 +187,7 @@ static enum truth test_binary(struct cmake *cmake, struct operand first, const c
         return truth_of(cmake_find(&items, 0, left->text) < items.count);
     }
     const struct traced *right = value_of(cmake, second, false);
-    if (left->uncertain || right->uncertain || cmake_is_one_of(test, "IS_NEWER_THAN PATH_EQUAL"))
+    if (left->uncertain || right->uncertain || word_is_one_of(test, "IS_NEWER_THAN PATH_EQUAL"))
         return TRUTH_UNKNOWN;
     return test_order(test, left->text, right->text);
 }

@@ -15,10 +15,10 @@ static void expand_until(struct expansion *expansion, char stop, struct traced *
 static const char *assigned_name(const struct cmake_command *command)
 {
     const size_t index = !string_equal(command->name, "set");
-    if (index >= command->arguments.count || !cmake_is_one_of(command->name, "set list string"))
+    if (index >= command->arguments.count || !word_is_one_of(command->name, "set list string"))
         return NULL;
     const char *first = command->arguments.items[0].text;
-    if (index && !cmake_is_one_of(first, "APPEND PREPEND INSERT CONCAT"))
+    if (index && !word_is_one_of(first, "APPEND PREPEND INSERT CONCAT"))
         return NULL;
     return command->arguments.items[index].text;
 }

@@ -25,7 +25,7 @@ static const char *shown_path(const struct cmake_project *project, const char *p
 static void collect_words(struct cmake_project *project, struct cmake_block block)
 {
     for (const struct cmake_command *command = block.first; command != block.end; command++) {
-        if (cmake_is_one_of(command->name, "if elseif"))
+        if (word_is_one_of(command->name, "if elseif"))
             continue;
         VECTOR_EACH(argument, &command->arguments)
             if (!strpbrk(argument->text, "$/. "))
@@ -106,11 +106,11 @@ static bool is_standard_module(const char *name)
     for (size_t index = 0; index < COUNT_OF(prefixes); index++)
         if (string_starts_with(name, prefixes[index]))
             return true;
-    return cmake_is_one_of(name, "GNUInstallDirs ExternalProject FetchContent FeatureSummary "
-                                 "GenerateExportHeader GoogleTest InstallRequiredSystemLibraries "
-                                 "ProcessorCount SelectLibraryConfigurations AndroidNdkModules "
-                                 "WriteBasicConfigVersionFile BundleUtilities ExternalData Dart "
-                                 "WriteCompilerDetectionHeader AddFileDependencies");
+    return word_is_one_of(name, "GNUInstallDirs ExternalProject FetchContent FeatureSummary "
+                                "GenerateExportHeader GoogleTest InstallRequiredSystemLibraries "
+                                "ProcessorCount SelectLibraryConfigurations AndroidNdkModules "
+                                "WriteBasicConfigVersionFile BundleUtilities ExternalData Dart "
+                                "WriteCompilerDetectionHeader AddFileDependencies");
 }
 
 static const char *find_module(struct cmake *cmake, const char *name)
@@ -300,7 +300,7 @@ static void run_glob(struct cmake *cmake, const traced_list *arguments)
                                 cmake_absolute(cmake, cmake_word(arguments, ++at)));
         } else if (string_equal(pattern->text, "LIST_DIRECTORIES")) {
             at++;
-        } else if (!cmake_is_one_of(pattern->text, "CONFIGURE_DEPENDS FOLLOW_SYMLINKS")) {
+        } else if (!word_is_one_of(pattern->text, "CONFIGURE_DEPENDS FOLLOW_SYMLINKS")) {
             VECTOR_PUSH(cmake->arena, &patterns, traced_possible(pattern));
             if (traced_is_unresolved(pattern))
                 VECTOR_PUSH(cmake->arena, &paths, pattern);
@@ -320,13 +320,13 @@ static void run_glob(struct cmake *cmake, const traced_list *arguments)
 static void run_file_command(struct cmake *cmake, const traced_list *arguments)
 {
     const char *action = cmake_word(arguments, 0);
-    if (cmake_is_one_of(action, "GLOB GLOB_RECURSE"))
+    if (word_is_one_of(action, "GLOB GLOB_RECURSE"))
         run_glob(cmake, arguments);
-    else if (cmake_is_one_of(action, "TO_CMAKE_PATH TO_NATIVE_PATH REAL_PATH"))
+    else if (word_is_one_of(action, "TO_CMAKE_PATH TO_NATIVE_PATH REAL_PATH"))
         table_set(cmake->scope, cmake_word(arguments, 2), cmake_item(cmake, arguments, 1));
     else if (string_equal(action, "RELATIVE_PATH"))
         table_set(cmake->scope, cmake_word(arguments, 1), cmake_unknown_path(cmake, action));
-    else if (cmake_is_one_of(action, "READ STRINGS SIZE TIMESTAMP MD5 SHA1 SHA256 READ_SYMLINK"))
+    else if (word_is_one_of(action, "READ STRINGS SIZE TIMESTAMP MD5 SHA1 SHA256 READ_SYMLINK"))
         cmake_set_unresolved(cmake, cmake_word(arguments, 2));
 }
 

@@ -135,7 +135,7 @@ static traced_list loop_items(struct cmake *cmake, const traced_list *arguments)
     bool names_lists = false;
     for (size_t index = 1 + has_keywords; index < arguments->count; index++) {
         const char *word = cmake_word(arguments, index);
-        if (has_keywords && cmake_is_one_of(word, "LISTS ITEMS")) {
+        if (has_keywords && word_is_one_of(word, "LISTS ITEMS")) {
             names_lists = *word == 'L';
         } else if (names_lists) {
             const traced_list more = cmake_split(cmake_variable(cmake, word), true);
@@ -277,7 +277,7 @@ static void run_plain(struct cmake *cmake, const struct cmake_command *command)
             cmake_set_in_parent(cmake, cmake_word(&arguments, at),
                                 table_get(cmake->scope, cmake_word(&arguments, at)));
         cmake->flow = FLOW_RETURN;
-    } else if (cmake_is_one_of(command->name, "break continue")) {
+    } else if (word_is_one_of(command->name, "break continue")) {
         cmake->flow = is_named(command, "break") ? FLOW_BREAK : FLOW_CONTINUE;
     } else {
         cmake_run_foreign(cmake, &arguments);

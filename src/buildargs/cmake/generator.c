@@ -35,11 +35,11 @@ static enum truth is_among(const char *word, const traced_list *choices, size_t 
 /* What the expression stands for when it has no parameters, and is compared with when it has. */
 static const char *queried_value(const struct generator_context *context, const char *name)
 {
-    if (cmake_is_one_of(name, "CONFIG CONFIGURATION"))
+    if (word_is_one_of(name, "CONFIG CONFIGURATION"))
         return context->build_type;
-    if (cmake_is_one_of(name, "COMPILE_LANGUAGE LINK_LANGUAGE"))
+    if (word_is_one_of(name, "COMPILE_LANGUAGE LINK_LANGUAGE"))
         return context->language;
-    if (cmake_is_one_of(name, "C_COMPILER_ID CXX_COMPILER_ID"))
+    if (word_is_one_of(name, "C_COMPILER_ID CXX_COMPILER_ID"))
         return "Clang";
     if (string_ends_with(name, "_COMPILER_FRONTEND_VARIANT"))
         return "GNU";
@@ -65,11 +65,11 @@ static enum truth test(struct generator *generator, const char *name, const trac
     const char *queried = queried_value(generator->context, name);
     if (queried)
         return is_among(queried, parameters, 0, string_equal(name, "CONFIG") ? strcasecmp : strcmp);
-    if (cmake_is_one_of(name, "AND OR"))
+    if (word_is_one_of(name, "AND OR"))
         return combine(name, parameters);
     if (string_equal(name, "NOT"))
         return truth_not(as_condition(cmake_item(cmake, parameters, 0)));
-    if (cmake_is_one_of(name, "COMPILE_LANG_AND_ID LINK_LANG_AND_ID"))
+    if (word_is_one_of(name, "COMPILE_LANG_AND_ID LINK_LANG_AND_ID"))
         return string_equal(first, generator->context->language)
                    ? is_among("Clang", parameters, 1, strcmp)
                    : TRUTH_FALSE;
@@ -77,7 +77,7 @@ static enum truth test(struct generator *generator, const char *name, const trac
         return TRUTH_UNKNOWN;
     if (string_equal(name, "BOOL"))
         return truth_of(!cmake_is_false(first));
-    if (cmake_is_one_of(name, "STREQUAL EQUAL"))
+    if (word_is_one_of(name, "STREQUAL EQUAL"))
         return truth_of(string_equal(first, cmake_word(parameters, 1)));
     if (string_equal(name, "IN_LIST")) {
         const traced_list items = cmake_split(cmake_item(cmake, parameters, 1), true);
@@ -114,12 +114,12 @@ static const struct traced *text_of(struct generator *generator, const struct tr
     const struct traced *content = cmake_join(cmake, parameters, 0, SIZE_MAX, ",");
     if (traced_is_unresolved(head) || (head->uncertain && strchr(name, ';')))
         return traced_possible(content);
-    if (cmake_is_one_of(name, "1 BUILD_INTERFACE BUILD_LOCAL_INTERFACE HOST_LINK TARGET_NAME "
-                              "TARGET_NAME_IF_EXISTS GENEX_EVAL"))
+    if (word_is_one_of(name, "1 BUILD_INTERFACE BUILD_LOCAL_INTERFACE HOST_LINK TARGET_NAME "
+                             "TARGET_NAME_IF_EXISTS GENEX_EVAL"))
         return content;
-    if (cmake_is_one_of(name, "0 INSTALL_INTERFACE DEVICE_LINK"))
+    if (word_is_one_of(name, "0 INSTALL_INTERFACE DEVICE_LINK"))
         return traced_new(cmake->tracer);
-    if (cmake_is_one_of(name, "LINK_ONLY COMPILE_ONLY"))
+    if (word_is_one_of(name, "LINK_ONLY COMPILE_ONLY"))
         return (*name == 'L') == generator->context->linking ? content : traced_new(cmake->tracer);
     if (string_equal(name, "LINK_LIBRARY"))
         return cmake_join(cmake, parameters, 1, SIZE_MAX, ";");

@@ -112,7 +112,7 @@ static void transform(struct cmake *cmake, const traced_list *arguments, traced_
     const char *action = cmake_word(arguments, 2);
     const size_t keyword = cmake_find(arguments, 3, "OUTPUT_VARIABLE");
     const char *output = cmake_word(arguments, keyword < arguments->count ? keyword + 1 : 1);
-    if (keyword != 4 || !cmake_is_one_of(action, "APPEND PREPEND")) {
+    if (keyword != 4 || !word_is_one_of(action, "APPEND PREPEND")) {
         cmake_set_unresolved(cmake, output);
         return;
     }
@@ -191,7 +191,7 @@ static void run_list(struct cmake *cmake, const traced_list *arguments)
                   cmake_join(cmake, &items, 0, SIZE_MAX, cmake_word(arguments, 2)));
     } else if (string_equal(action, "TRANSFORM")) {
         transform(cmake, arguments, &items);
-    } else if (cmake_is_one_of(action, "LENGTH FIND GET SUBLIST")) {
+    } else if (word_is_one_of(action, "LENGTH FIND GET SUBLIST")) {
         const struct traced *answer = query(cmake, arguments, &items);
         if (!answer || (list && list->uncertain) || cmake_item(cmake, arguments, 2)->uncertain)
             cmake_set_unresolved(cmake, output);

@@ -185,10 +185,10 @@ static const char *language_of(struct generation *generation, const char *path)
     if (cmake_truth(source_property(generation, path, "HEADER_FILE_ONLY")) == TRUTH_TRUE)
         return NULL;
     if (stated)
-        return cmake_is_one_of(stated->text, "C CXX") ? stated->text : NULL;
+        return word_is_one_of(stated->text, "C CXX") ? stated->text : NULL;
     if (string_equal(dot, ".c"))
         return "C";
-    return dot && cmake_is_one_of(dot, ".cc .cpp .cxx .c++ .C .CPP .cppm .ixx .mm") ? "CXX" : NULL;
+    return dot && word_is_one_of(dot, ".cc .cpp .cxx .c++ .C .CPP .cppm .ixx .mm") ? "CXX" : NULL;
 }
 
 static const char *flags_key(struct generation *generation, const char *path, const char *language)
@@ -282,7 +282,7 @@ static void add_link_step(struct generation *generation)
     const struct closure closure = closure_of(generation);
     VECTOR_EACH(dependency, &closure.dependencies)
         if (!dependency->target->imported &&
-            cmake_is_one_of(dependency->target->type, "STATIC_LIBRARY OBJECT_LIBRARY"))
+            word_is_one_of(dependency->target->type, "STATIC_LIBRARY OBJECT_LIBRARY"))
             add_static_library(generation, dependency->target->name);
     if (generation->module.kind == MODULE_STATIC)
         return;
@@ -356,7 +356,7 @@ static struct build_module module_of(struct cmake *cmake, const struct cmake_tar
         module->origin = target->origin;
         module->system = BUILD_SYSTEM_CMAKE;
         module->kind = *target->type == 'E' ? MODULE_EXECUTABLE
-                       : cmake_is_one_of(target->type, "SHARED_LIBRARY MODULE_LIBRARY")
+                       : word_is_one_of(target->type, "SHARED_LIBRARY MODULE_LIBRARY")
                            ? MODULE_SHARED
                            : MODULE_STATIC;
         module->output = output_name(&generation);

@@ -15,8 +15,8 @@ static enum truth clang_accepts(const struct cmake *cmake, const struct traced *
         return TRUTH_UNKNOWN;
     if (string_equal(flag->text, "-mapcs-frame"))
         return TRUTH_FALSE;
-    if (cmake_is_one_of(flag->text, everywhere) ||
-        (abi_is_arm32(cmake->abi) && cmake_is_one_of(flag->text, "-marm -mthumb")))
+    if (word_is_one_of(flag->text, everywhere) ||
+        (abi_is_arm32(cmake->abi) && word_is_one_of(flag->text, "-marm -mthumb")))
         return TRUTH_TRUE;
     return TRUTH_UNKNOWN;
 }
@@ -85,7 +85,7 @@ static void run_execute_process(struct cmake *cmake, const traced_list *argument
 
 static void run_language(struct cmake *cmake, const traced_list *arguments)
 {
-    if (cmake_is_one_of(cmake_word(arguments, 0), "CALL EVAL DEFER"))
+    if (word_is_one_of(cmake_word(arguments, 0), "CALL EVAL DEFER"))
         cmake_miss_file(cmake, cmake_word(arguments, 0));
 }
 
@@ -96,7 +96,7 @@ static void doubt_outputs(struct cmake *cmake, const traced_list *arguments)
     VECTOR_EACH(argument, arguments) {
         const char *word = (*argument)->text;
         if (*word && !word[strspn(word, name)] && !table_get(cmake->scope, word) &&
-            !cmake_is_one_of(word, "C CXX ASM") && !map_get(&cmake->targets, word))
+            !word_is_one_of(word, "C CXX ASM") && !map_get(&cmake->targets, word))
             set_result(cmake, word, TRUTH_UNKNOWN);
     }
 }
@@ -105,7 +105,7 @@ static bool is_inert(const char *name)
 {
     return string_starts_with(name, "cpack_") || string_starts_with(name, "externalproject_") ||
            string_starts_with(name, "fetchcontent_") || string_starts_with(name, "gtest_") ||
-           cmake_is_one_of(
+           word_is_one_of(
                name,
                "include_directories target_include_directories link_directories "
                "target_link_directories add_compile_definitions target_compile_definitions "
@@ -124,8 +124,8 @@ static bool only_sets_variables(const char *name)
 {
     return string_starts_with(name, "check_") || string_starts_with(name, "try_") ||
            string_starts_with(name, "get_") || string_starts_with(name, "cmake_") ||
-           cmake_is_one_of(name, "test_big_endian site_name processorcount exec_program "
-                                 "find_package_handle_standard_args");
+           word_is_one_of(name, "test_big_endian site_name processorcount exec_program "
+                                "find_package_handle_standard_args");
 }
 
 void cmake_run_foreign(struct cmake *cmake, const traced_list *arguments)

@@ -74,7 +74,7 @@ static void run_set_property(struct cmake *cmake, const traced_list *arguments)
 {
     const size_t keyword = cmake_find(arguments, 1, "PROPERTY");
     const char *mode = cmake_word(arguments, keyword - 1);
-    const bool appends = cmake_is_one_of(mode, "APPEND APPEND_STRING");
+    const bool appends = word_is_one_of(mode, "APPEND APPEND_STRING");
     const struct traced *value = cmake_join(cmake, arguments, keyword + 2, SIZE_MAX, ";");
     const owner_list owners =
         find_owners(cmake, cmake_word(arguments, 0), arguments, 1, keyword - appends);

@@ -73,8 +73,8 @@ static bool is_reserved(const char *name)
 {
     return string_starts_with(name, "CMAKE_") || string_starts_with(name, "ANDROID") ||
            string_starts_with(name, "MSVC") || string_starts_with(name, "ARG") ||
-           cmake_is_one_of(name, "WIN32 WINCE WINDOWS_STORE WINDOWS_PHONE APPLE IOS XCODE MINGW "
-                                 "MSYS CYGWIN BORLAND WATCOM EMSCRIPTEN LINUX BSD OHOS QNX HAIKU");
+           word_is_one_of(name, "WIN32 WINCE WINDOWS_STORE WINDOWS_PHONE APPLE IOS XCODE MINGW "
+                                "MSYS CYGWIN BORLAND WATCOM EMSCRIPTEN LINUX BSD OHOS QNX HAIKU");
 }
 
 static bool may_be_set_elsewhere(const struct cmake *cmake, const char *name)
@@ -112,17 +112,6 @@ const char *cmake_upper(struct cmake *cmake, const char *text)
     for (char *letter = upper; *letter; letter++)
         *letter = (char)toupper((unsigned char)*letter);
     return upper;
-}
-
-bool cmake_is_one_of(const char *word, const char *choices)
-{
-    while (*choices) {
-        const size_t length = strcspn(choices, " ");
-        if (!strncmp(word, choices, length) && !word[length])
-            return true;
-        choices += length + (choices[length] == ' ');
-    }
-    return false;
 }
 
 const struct traced *cmake_item(struct cmake *cmake, const traced_list *items, size_t index)

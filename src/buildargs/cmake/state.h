@@ -92,8 +92,6 @@ const struct traced *cmake_variable(struct cmake *cmake, const char *name);
 const char *cmake_variable_text(struct cmake *cmake, const char *name);
 const char *cmake_absolute(struct cmake *cmake, const char *path);
 const char *cmake_upper(struct cmake *cmake, const char *text);
-/* Whether `word` is in `choices`, which has a space between each. */
-bool cmake_is_one_of(const char *word, const char *choices);
 /* An argument, or its text; empty beyond the last. */
 const struct traced *cmake_item(struct cmake *cmake, const traced_list *items, size_t index);
 const char *cmake_word(const traced_list *items, size_t index);

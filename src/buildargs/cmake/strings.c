@@ -123,7 +123,7 @@ static const struct traced *measure(struct cmake *cmake, const traced_list *argu
         const size_t length = strtoul(cmake_word(arguments, 3), NULL, 10);
         return traced_part(input, first, first + LESSER(length, input->length));
     }
-    if (string_equal(action, "COMPARE") && cmake_is_one_of(input->text, "EQUAL NOTEQUAL"))
+    if (string_equal(action, "COMPARE") && word_is_one_of(input->text, "EQUAL NOTEQUAL"))
         return cmake_number(cmake, string_equal(cmake_word(arguments, 2),
                                                 cmake_word(arguments, 3)) == (*input->text == 'E'));
     return NULL;
@@ -134,7 +134,7 @@ static const struct traced *compute(struct cmake *cmake, const traced_list *argu
 {
     const char *action = cmake_word(arguments, 0);
     const struct traced *input = cmake_item(cmake, arguments, 1);
-    if (cmake_is_one_of(action, "PREPEND CONCAT")) {
+    if (word_is_one_of(action, "PREPEND CONCAT")) {
         struct traced *result = cmake_join(cmake, arguments, 2, SIZE_MAX, "");
         const struct traced *old = table_get(cmake->scope, input->text);
         if (old && *action == 'P')
@@ -147,7 +147,7 @@ static const struct traced *compute(struct cmake *cmake, const traced_list *argu
         return replace(cmake, arguments);
     if (string_equal(action, "REGEX"))
         return apply_regex(cmake, arguments);
-    if (cmake_is_one_of(action, "TOUPPER TOLOWER"))
+    if (word_is_one_of(action, "TOUPPER TOLOWER"))
         return mapped(input, action[2] == 'U' ? toupper : tolower);
     if (string_equal(action, "MAKE_C_IDENTIFIER"))
         return mapped(input, to_identifier);
@@ -159,11 +159,11 @@ static size_t output_index(const traced_list *arguments)
     const char *action = cmake_word(arguments, 0);
     if (string_equal(action, "REGEX"))
         return string_equal(cmake_word(arguments, 1), "REPLACE") ? 4 : 3;
-    if (cmake_is_one_of(action, "REPLACE FIND"))
+    if (word_is_one_of(action, "REPLACE FIND"))
         return 3;
-    if (cmake_is_one_of(action, "JOIN CONFIGURE"))
+    if (word_is_one_of(action, "JOIN CONFIGURE"))
         return 2;
-    if (cmake_is_one_of(action, "PREPEND CONCAT TIMESTAMP UUID JSON MD5 SHA1 SHA256 SHA512"))
+    if (word_is_one_of(action, "PREPEND CONCAT TIMESTAMP UUID JSON MD5 SHA1 SHA256 SHA512"))
         return 1;
     return arguments->count - 1;
 }
@@ -189,7 +189,7 @@ static const struct traced *path_component(struct cmake *cmake, const traced_lis
     const char *mode = cmake_word(arguments, 2);
     const char *base = path_base(path->text);
     const size_t name = (size_t)(base - path->text);
-    if (cmake_is_one_of(mode, "ABSOLUTE REALPATH")) {
+    if (word_is_one_of(mode, "ABSOLUTE REALPATH")) {
         const bool has_base = string_equal(cmake_word(arguments, 3), "BASE_DIR");
         const struct traced *from = cmake_item(cmake, arguments, has_base ? 4 : SIZE_MAX);
         if (path->uncertain || from->uncertain)
@@ -198,9 +198,9 @@ static const struct traced *path_component(struct cmake *cmake, const traced_lis
             cmake, cmake_absolute(cmake, has_base ? path_join(cmake->arena, from->text, path->text)
                                                   : path->text));
     }
-    if (cmake_is_one_of(mode, "DIRECTORY PATH"))
+    if (word_is_one_of(mode, "DIRECTORY PATH"))
         return path->uncertain ? path : traced_part(path, 0, name > 1 ? name - 1 : name);
-    const char *dot = cmake_is_one_of(mode, "NAME_WE EXT") ? strchr(base, '.') : strrchr(base, '.');
+    const char *dot = word_is_one_of(mode, "NAME_WE EXT") ? strchr(base, '.') : strrchr(base, '.');
     const size_t extension = dot ? (size_t)(dot - path->text) : path->length;
     if (string_ends_with(mode, "EXT"))
         return traced_part(path, extension, path->length);

@@ -53,11 +53,11 @@ static void declare(struct cmake *cmake, const traced_list *arguments, const cha
     bool imported = false;
     for (size_t at = 1; at < arguments->count; at++) {
         const char *word = cmake_word(arguments, at);
-        if (cmake_is_one_of(word, "STATIC SHARED MODULE OBJECT INTERFACE UNKNOWN"))
+        if (word_is_one_of(word, "STATIC SHARED MODULE OBJECT INTERFACE UNKNOWN"))
             type = arena_format(cmake->arena, "%s_LIBRARY", word);
         else if (string_equal(word, "IMPORTED"))
             imported = true;
-        else if (!cmake_is_one_of(word, "EXCLUDE_FROM_ALL GLOBAL WIN32 MACOSX_BUNDLE"))
+        else if (!word_is_one_of(word, "EXCLUDE_FROM_ALL GLOBAL WIN32 MACOSX_BUNDLE"))
             VECTOR_PUSH(cmake->arena, &sources, arguments->items[at]);
     }
     if (name->length)
@@ -108,12 +108,12 @@ static void add_to_target(struct cmake *cmake, const struct cmake_target *target
     traced_list passed_on = {0};
     for (size_t at = 1 + before; at < arguments->count; at++) {
         const struct traced *item = arguments->items[at];
-        if (cmake_is_one_of(item->text, "PUBLIC PRIVATE INTERFACE LINK_PUBLIC LINK_PRIVATE "
-                                        "LINK_INTERFACE_LIBRARIES")) {
+        if (word_is_one_of(item->text, "PUBLIC PRIVATE INTERFACE LINK_PUBLIC LINK_PRIVATE "
+                                       "LINK_INTERFACE_LIBRARIES")) {
             visibility = item->text;
             continue;
         }
-        if (links && cmake_is_one_of(item->text, "debug optimized"))
+        if (links && word_is_one_of(item->text, "debug optimized"))
             item = wrapped(cmake,
                            *item->text == 'd' ? "$<$<CONFIG:Debug>:" : "$<$<NOT:$<CONFIG:Debug>>:",
                            cmake_item(cmake, arguments, ++at), ">");
@@ -124,7 +124,7 @@ static void add_to_target(struct cmake *cmake, const struct cmake_target *target
             VECTOR_PUSH(cmake->arena, &own, item);
         if (!strstr(visibility, "PRIVATE"))
             VECTOR_PUSH(cmake->arena, &passed_on, item);
-        else if (links && cmake_is_one_of(target->type, "STATIC_LIBRARY OBJECT_LIBRARY"))
+        else if (links && word_is_one_of(target->type, "STATIC_LIBRARY OBJECT_LIBRARY"))
             VECTOR_PUSH(cmake->arena, &passed_on, wrapped(cmake, "$<LINK_ONLY:", item, ">"));
     }
     add_items(cmake, target->properties, property, &own, before);

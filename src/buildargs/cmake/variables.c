@@ -30,7 +30,7 @@ static void set_cached(struct cmake *cmake, const char *name, const struct trace
 
 static void remark_on_late_setting(struct cmake *cmake, const char *name, const char *value)
 {
-    if (cmake->toolchain_loaded && cmake_is_one_of(name, "ANDROID_ARM_MODE CMAKE_ANDROID_ARM_MODE"))
+    if (cmake->toolchain_loaded && word_is_one_of(name, "ANDROID_ARM_MODE CMAKE_ANDROID_ARM_MODE"))
         cmake_remark(
             cmake, REMARK_NO_EFFECT, name,
             "the NDK's toolchain file has already chosen the instruction set, in project()",

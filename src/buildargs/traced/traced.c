@@ -2,6 +2,17 @@
 
 #include <ctype.h>
 
+bool word_is_one_of(const char *word, const char *choices)
+{
+    while (*choices) {
+        const size_t length = strcspn(choices, " ");
+        if (!strncmp(word, choices, length) && !word[length])
+            return true;
+        choices += length + (choices[length] == ' ');
+    }
+    return false;
+}
+
 static bool spend(struct tracer *tracer, size_t size)
 {
     tracer->spent += size;

@@ -1,0 +1,38 @@
+/* The tokens of a Groovy or Kotlin script, with its brackets paired. */
+#pragma once
+
+#include "stackready/base.h"
+
+#define GRADLE_NESTING_LIMIT 200
+
+enum token_kind {
+    TOKEN_NAME, /* or a number */
+    TOKEN_SYMBOL,
+    TOKEN_STRING,   /* `text` is what stands between the quotes */
+    TOKEN_TEMPLATE, /* a string in which $ starts an expression */
+};
+
+struct token {
+    enum token_kind kind;
+    const char *text;
+    struct location origin;
+    bool starts_line;
+    size_t span; /* for an opening bracket, how far on its partner is */
+};
+
+struct tokens {
+    const struct token *at;
+    const struct token *end;
+};
+
+bool gradle_tokenize(struct arena *arena, struct location start, const char *text,
+                     struct tokens *tokens, struct error *error);
+
+/* Whether the next token is one of these names or symbols, which have spaces between them. */
+bool tokens_at(struct tokens tokens, const char *choices);
+bool tokens_accept(struct tokens *tokens, const char *choices);
+bool tokens_at_name(struct tokens tokens);
+/* Steps over a token, or a whole bracket, and returns what was inside. */
+struct tokens tokens_step(struct tokens *tokens);
+/* Steps over type arguments, such as <String>. */
+void tokens_skip_generics(struct tokens *tokens);
