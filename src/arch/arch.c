@@ -28,13 +28,19 @@ static bool is_thumb_blx(uint32_t word)
     return (word & 0xf801f800) == 0xe800f000 && (field(word, 0, 11) + 0x100) % 0x800 < 0x200;
 }
 
+/* Thumb's push of lr, followed by a wide instruction, would otherwise pass. */
+static bool may_start_arm(uint32_t word)
+{
+    return word >> 28 >= 14 && (word & 0xff00) != 0xb500;
+}
+
 /*
  * Most ARM instructions are unconditional, which sets their top four bits to 14, and a function
  * starts with one. Thumb code has those bits in about one word in eight.
  */
 enum encoding arch_guess_encoding(struct bytes code, uint64_t address)
 {
-    if (address % 4 != 0 || code.size < 4 || load_u32(code.data) >> 28 < 14)
+    if (address % 4 != 0 || code.size < 4 || !may_start_arm(load_u32(code.data)))
         return ENCODING_THUMB;
     int score = 0;
     for (size_t at = 0; at < 4 * SAMPLE_WORDS && at + 4 <= code.size; at += 4) {

@@ -103,9 +103,7 @@ static void decode_extra_transfer(uint32_t word, uint64_t pc, struct instruction
 
 static void decode_register_group(uint32_t word, uint64_t pc, struct instruction *out)
 {
-    if (word == 0)
-        out->operation = OP_PADDING;
-    else if ((word & 0x0ffffff0) == 0x012fff10)
+    if ((word & 0x0ffffff0) == 0x012fff10)
         arm32_set_register_jump(out, field(word, 0, 4));
     else if ((word & 0x0ffffff0) == 0x012fff30)
         set_indirect(out, OP_CALL_INDIRECT, field(word, 0, 4));
@@ -173,6 +171,10 @@ static void decode(struct bytes code, uint64_t address, struct instruction *out)
     const uint32_t word = load_u32(code.data);
     const uint64_t pc = address + 8;
     begin(out, 4);
+    if (word == 0 || word == LLD_FILLER || word == V8_FILLER) {
+        out->operation = OP_PADDING;
+        return;
+    }
     if (word >> 28 == CONDITION_NONE) {
         decode_unconditional(word, pc, out);
         return;
@@ -186,10 +188,7 @@ static void decode(struct bytes code, uint64_t address, struct instruction *out)
         decode_data_immediate(word, pc, out);
         break;
     case 2:
-        if (word == LLD_FILLER)
-            out->operation = OP_PADDING;
-        else
-            decode_transfer(word, pc, out);
+        decode_transfer(word, pc, out);
         break;
     case 3:
         decode_indexed_or_media(word, out);

@@ -152,7 +152,10 @@ static void decode(struct bytes code, uint64_t address, struct instruction *out)
     case 0x6:
     case 0xc:
     case 0xe:
-        decode_transfer(word, address, out);
+        if (word == V8_FILLER)
+            out->operation = OP_PADDING;
+        else
+            decode_transfer(word, address, out);
         break;
     case 0x5:
     case 0xd:

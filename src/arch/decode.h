@@ -6,8 +6,9 @@
 extern const struct instruction_set arch_arm, arch_thumb, arch_arm64, arch_riscv64, arch_x86,
     arch_x86_64;
 
-/* lld fills gaps in ARM and arm64 code with this byte. */
+/* What lld and V8 put in the gaps of ARM and arm64 code. */
 #define LLD_FILLER 0xd4d4d4d4U
+#define V8_FILLER 0xccccccccU
 
 static inline uint32_t field(uint32_t word, unsigned lowest, unsigned width)
 {

@@ -1,4 +1,5 @@
-/* The report of `functions`. Each library is written as it is read, so that one is held at a time. */
+/* The report of `functions`. Each library is written as it is read, so that one is held at a time.
+ */
 #pragma once
 
 #include "report/terminal.h"

@@ -6,6 +6,7 @@
 /* The outliner takes straight runs of code, and seldom longer ones. */
 #define OUTLINED_INSTRUCTION_LIMIT 96
 #define STUB_SIZE_LIMIT 32
+#define AFTER_CALL_LIMIT 4
 
 struct examination {
     const struct survey *survey;
@@ -79,6 +80,25 @@ static bool call_is_wrapped(const struct examination *exam)
             after.now.operation == OP_LOAD && after.now.registers == link);
 }
 
+/* Whether the code after the call reads through a register that a real callee may destroy. */
+static bool outlives_call(const struct examination *exam)
+{
+    struct reader after = exam->reader;
+    const struct instruction_set *set = after.set;
+    uint32_t valid =
+        set->callee_saved | REGISTER_BIT(set->stack_pointer) | REGISTER_BIT(set->first_argument);
+    after.pool = NULL;
+    for (unsigned count = 0; count < AFTER_CALL_LIMIT && reader_next(&after); count++) {
+        const enum operation operation = after.now.operation;
+        if (operation >= OP_CALL)
+            break;
+        if (operation >= OP_LOAD && REGISTER_BIT(after.now.base) & ~valid)
+            return true;
+        valid |= after.now.written;
+    }
+    return false;
+}
+
 /* Whether the call only runs a part of this function, which may be a part of its prologue. */
 static bool calls_fragment(struct examination *exam)
 {
@@ -92,7 +112,8 @@ static bool calls_fragment(struct examination *exam)
     const char *name = glimpse.is_straight ? name_at(exam, call->target) : NULL;
     const bool is_fragment =
         glimpse.is_straight &&
-        (name ? name_is_outlined(name) : glimpse.borrows || call_is_wrapped(exam));
+        (name ? name_is_outlined(name)
+              : glimpse.borrows || call_is_wrapped(exam) || outlives_call(exam));
     if (is_fragment || links_aside)
         exam->frame = frame;
     return links_aside || (is_fragment && glimpse.returns);

@@ -81,7 +81,9 @@ static void add(struct frame *frame, const struct instruction *instruction)
 {
     const unsigned destination = instruction->destination;
     const uint64_t value = value_of(frame, instruction->base) + instruction->offset;
-    if (frame->frame_registers & REGISTER_BIT(destination) && frame->layout == LAYOUT_NONE)
+    /* GCC's Thumb epilogue moves r7 up to the saved registers, just before it returns. */
+    if (frame->frame_registers & REGISTER_BIT(destination) && frame->layout == LAYOUT_NONE &&
+        instruction->base != destination)
         frame->layout = layout_at(frame, destination, value);
     if (destination == frame->set->frame_register)
         *(is_on_stack(frame, value) ? &frame->points_elsewhere : &frame->overwritten) = true;

@@ -3,6 +3,7 @@
 
 /* The functions that one thread takes at a time. */
 #define BATCH_FUNCTIONS 1024
+#define PLT_HEADER_SIZE_LIMIT 32
 
 const char *const function_role_names[ROLE_COUNT] = {
     [ROLE_CALLING] = "calling", [ROLE_LEAF] = "leaf",         [ROLE_TAIL_ONLY] = "tail-only",
@@ -88,6 +89,24 @@ static void examine_all(const struct code_map *map, const struct unwind_tables *
                  &survey);
 }
 
+/* Without section headers, the PLT's lazy-binding code is known only by the entries beside it. */
+static void complete_plt(const struct code_map *map)
+{
+    struct function *functions = map->functions.items;
+    for (size_t i = 0; i < map->functions.count; i++) {
+        struct function *function = &functions[i];
+        if (function->role != ROLE_TAIL_ONLY || function->name ||
+            function->source != SOURCE_SWEEP || function->size > PLT_HEADER_SIZE_LIMIT ||
+            !region_at(map->image, function->address)->may_hold_data)
+            continue;
+        if ((i > 0 && functions[i - 1].in_plt && functions[i - 1].size < function->size) ||
+            (i + 1 < map->functions.count && functions[i + 1].in_plt)) {
+            function->in_plt = true;
+            function->role = ROLE_STUB;
+        }
+    }
+}
+
 /* In a segment that holds data as well, only what lies between its functions counts as code. */
 static uint64_t region_code_size(const struct code_map *map, const struct code_region *region)
 {
@@ -139,6 +158,7 @@ struct code_map *code_map_build(struct arena *arena, const struct image *image,
         map->functions.items =
             arena_copy(arena, functions.items, functions.count * sizeof *functions.items);
     examine_all(map, tables);
+    complete_plt(map);
     add_up(map);
     return map;
 }

@@ -2,6 +2,9 @@
 
 #include "analysis/code/reader.h"
 
+/* Smaller FDEs are taken to describe one function, without a look inside. */
+#define BLANKET_ENTRY_SIZE 4096
+
 struct pointer_collector {
     struct arena *arena;
     const struct image *image;
@@ -49,6 +52,23 @@ static void add_all_symbols(struct arena *arena, struct arena *keeper, const str
         add_symbols(arena, mini, SYMBOLS_STATIC, starts);
 }
 
+/*
+ * An EXIDX entry runs to the next, and linkers merge those that are alike. An FDE whose frame is
+ * there from its first byte may be one rule for all of a runtime's code, as Dart's is.
+ */
+static bool bounds_one_function(const struct unwind_tables *tables, enum unwind_table table,
+                                const struct unwind_entry *entry)
+{
+    const struct instruction_set *set = arch_instruction_set(tables->image->abi, ENCODING_ARM);
+    struct cfi_summary cfi;
+    if (table == UNWIND_ARM_EXIDX)
+        return false;
+    return entry->end - entry->start < BLANKET_ENTRY_SIZE ||
+           !unwind_summarise(tables, table, entry, &cfi) ||
+           !(cfi.cfa_registers & REGISTER_BIT(set->frame_register)) ||
+           cfi.frame_address > entry->start;
+}
+
 /* Adds the entries that begin outside the first `known` starts, which are sorted. */
 static void add_unwind_entries(struct arena *arena, const struct unwind_tables *tables,
                                enum unwind_table table, size_t known, function_list *starts)
@@ -59,8 +79,8 @@ static void add_unwind_entries(struct arena *arena, const struct unwind_tables *
             at++;
         if (at < known && starts->items[at].address <= entry->start)
             continue;
-        /* An EXIDX entry runs to the next, and linkers merge those that are alike. */
-        const uint64_t size = table == UNWIND_ARM_EXIDX ? 0 : entry->end - entry->start;
+        const uint64_t size =
+            bounds_one_function(tables, table, entry) ? entry->end - entry->start : 0;
         VECTOR_PUSH(arena, starts,
                     start_at(tables->image, entry->start, size, SOURCE_UNWIND_ENTRY));
     }

@@ -6,6 +6,7 @@
 #include "analysis/code/sweep.h"
 
 #define LOOK_AHEAD_LIMIT 48
+#define BRANCH_DISTANCE_LIMIT 0x8000
 
 enum piece {
     PIECE_UNDECIDED,
@@ -21,17 +22,19 @@ struct trace {
     struct sweep *sweep;
     struct reader reader;
     uint64_t start;
-    uint64_t piece;     /* where the current piece starts */
-    uint64_t end;       /* of its last whole piece */
-    uint64_t reach;     /* the farthest target of its own branches */
-    uint64_t far_jump;  /* the target of a jump that is either its own or a tail call */
-    uint64_t successor; /* where another function starts if a second prologue turns up, or 0 */
-    size_t whole_calls; /* how many of the sweep's calls came before the current piece */
-    bool trusted;       /* its start is certain */
-    bool opened;        /* it has saved its return address, or on x86 any register */
-    bool has_frame;     /* it has lowered sp */
-    bool in_frame;      /* sp is lowered just here */
-    bool lowered_anew;  /* sp has been lowered since `successor` */
+    uint64_t piece;      /* where the current piece starts */
+    uint64_t end;        /* of its last whole piece */
+    uint64_t reach;      /* the farthest target of its own branches */
+    uint64_t firm_reach; /* the same, of those that cannot be tail calls */
+    uint64_t far_jump;   /* the target of a jump that is either its own or a tail call */
+    uint64_t successor;  /* where another function starts if a second prologue turns up, or 0 */
+    size_t whole_calls;  /* how many of the sweep's calls came before the current piece */
+    bool trusted;        /* its start is certain */
+    bool opened;         /* it has saved its return address, or on x86 any register */
+    bool has_frame;      /* it has lowered sp */
+    bool in_frame;       /* sp is lowered just here */
+    bool lowered_anew;   /* sp has been lowered since `successor` */
+    bool torn_down;      /* its frame was taken down after the last jump */
     bool has_switch;
     bool after_frame_push;
 };
@@ -204,6 +207,7 @@ static bool next_piece(struct trace *trace)
     if (trace->piece == reader->range.end || !piece_continues(trace))
         return false;
     trace->in_frame = trace->has_frame;
+    trace->torn_down = false;
     if (!trace->successor || trace->piece > trace->reach) {
         trace->successor = trace->end;
         trace->lowered_anew = false;
@@ -216,7 +220,7 @@ static bool is_second_prologue(const struct trace *trace)
 {
     const struct reader *reader = &trace->reader;
     const struct instruction *now = &reader->now;
-    if (!trace->opened || !trace->successor)
+    if (!trace->opened || !trace->successor || reader->address <= trace->firm_reach)
         return false;
     if (has_link_register(reader))
         return trace->lowered_anew && now->base == reader->set->stack_pointer &&
@@ -234,8 +238,10 @@ static void follow_frame(struct trace *trace, int64_t change)
         trace->has_frame |= change < 0;
     }
     const bool saves = saves_return_address(reader);
-    if ((saves && !trace->opened) || restores_frame(reader))
+    const bool restores = restores_frame(reader);
+    if ((saves && !trace->opened) || restores)
         trace->successor = 0;
+    trace->torn_down |= restores && reader->now.operation != OP_RETURN;
     trace->opened |= saves;
     trace->after_frame_push =
         saves && reader->now.registers == REGISTER_BIT(reader->set->frame_register);
@@ -244,8 +250,13 @@ static void follow_frame(struct trace *trace, int64_t change)
 static void follow_jump(struct trace *trace)
 {
     const struct instruction *now = &trace->reader.now;
+    const bool is_framed = trace->opened && !trace->torn_down && has_link_register(&trace->reader);
+    trace->torn_down = false;
     if (now->target <= trace->reader.address || now->target >= trace->reader.range.end)
         return;
+    if (now->conditional && is_framed &&
+        now->target - trace->reader.address < BRANCH_DISTANCE_LIMIT)
+        trace->firm_reach = GREATER(trace->firm_reach, now->target);
     if (now->conditional || trace->in_frame || now->switches_mode)
         trace->reach = GREATER(trace->reach, now->target);
     else if (!trace->has_frame)
@@ -284,7 +295,7 @@ static bool follow_control(struct trace *trace)
     else if (now->operation == OP_JUMP_TABLE)
         trace->has_switch = true;
     else if (now->operation == OP_JUMP_INDIRECT && !now->through_memory)
-        trace->has_switch |= trace->in_frame || trace->reach > reader->address;
+        trace->has_switch |= trace->reach > reader->address;
     return !now->conditional;
 }
 
