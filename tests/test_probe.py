@@ -82,14 +82,13 @@ def test_sampler_is_small_static_and_fits_large_pages(machine):
 def test_build_without_a_cross_compiler_says_what_is_missing():
     build = Path("build").resolve()
     payload = build / "src/device/payload.o"
-    run("make", "-s", "-C", ROOT, f"BUILD={build}", "SAMPLER_CC=", "CFLAGS=", payload)
-    libraries = run("make", "-s", "-C", ROOT, "--eval=libs: ; @echo $(PROJECT_LIBS)", "libs").split()
-    sanitized = "__asan_init" in run("nm", STACKREADY)
-    objects = [*BUILD.glob("src/cli/*.o"), payload, f"-Wl,--whole-archive,{BUILD}/libstackready.a"]
-    run(
-        *["cc", *["-fsanitize=address,undefined"] * sanitized, *objects, "-Wl,--no-whole-archive"],
-        *["-Wl,--allow-multiple-definition", *libraries, "-o", "bare"],
-    )
+    make = ["make", "-s", "--no-print-directory", "-C", ROOT, f"BUILD={build}"]
+    run(*make, "SAMPLER_CC=", "CFLAGS=", payload)
+    libraries = run(*make, "--eval=libs: ; @echo $(PROJECT_LIBS)", "libs")
+    sanitizers = ["-fsanitize=address,undefined"] * ("__asan_init" in run("nm", STACKREADY))
+    cli = [BUILD / "src/cli" / f"{source.stem}.o" for source in ROOT.glob("src/cli/*.c")]
+    objects = [*cli, payload, BUILD / "libstackready.a"]
+    run("cc", *sanitizers, *objects, *libraries.split(), "-o", "bare")
     done = subprocess.run(["./bare", "probe", "--local"], capture_output=True, text=True)
     assert done.returncode == 2 and "install clang and lld" in done.stderr
     assert "probe-perf-denied" in run("./bare", "rules")
@@ -99,7 +98,10 @@ def test_built_in_workloads():
     report = probe(*QUICK)
     device = report["device"]
     assert report.status == 0 and "profile" not in report
-    assert (device["kernel"], device["page_size"]) == (platform.release(), os.sysconf("SC_PAGESIZE"))
+    assert (device["kernel"], device["page_size"]) == (
+        platform.release(),
+        os.sysconf("SC_PAGESIZE"),
+    )
     paranoid = int(Path("/proc/sys/kernel/perf_event_paranoid").read_text())
     assert (device["perf_event_paranoid"], device["sampler"]) == (paranoid, "perf_event_open")
     assert device["abis"][0] == NATIVE and 0 <= device["overhead"] < 1
@@ -137,7 +139,9 @@ def test_own_flags(faulty):
     assert report.status == faulty
     assert report["profile"]["samples"] >= 200
     assert report["profile"]["whole_share"] == (0 if faulty else 1)
-    assert outcome(report, "libworkload.so")["fp"]["predicted"] == ("not_ready" if faulty else "ready")
+    assert outcome(report, "libworkload.so")["fp"]["predicted"] == (
+        "not_ready" if faulty else "ready"
+    )
     return report
 
 
@@ -164,7 +168,9 @@ def test_without_for_either_fp_or_dwarf_is_enough():
     ],
 )
 def test_usual_flags_leave_the_chain_intact(command):
-    report = probe(*QUICK, "--for", "fp,fp-user,dwarf", "--cc", f"{command} -fno-omit-frame-pointer")
+    report = probe(
+        *QUICK, "--for", "fp,fp-user,dwarf", "--cc", f"{command} -fno-omit-frame-pointer"
+    )
     assert (report.status, report["profile"]["whole_share"]) == (0, 1)
 
 
@@ -193,7 +199,10 @@ def test_flags_from_a_module_of_compile_commands():
         return {"directory": str(Path.cwd()), "file": f"{module}.c", "arguments": words}
 
     hostile = ["-fplugin=evil.so", "-include", "gone.h", "-B.", "-wrapper", "./must-not-run"]
-    entries = [entry("kept", "-fno-omit-frame-pointer", *hostile), entry("lost", "-fomit-frame-pointer")]
+    entries = [
+        entry("kept", "-fno-omit-frame-pointer", *hostile),
+        entry("lost", "-fomit-frame-pointer"),
+    ]
     database = write("compile_commands.json", json.dumps(entries))
     arguments = [*QUICK, "--for", "fp", "--cc", "gcc", database, "--module"]
     kept = probe(*arguments, "kept")

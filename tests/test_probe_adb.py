@@ -89,7 +89,10 @@ def test_every_command_names_the_chosen_device():
         ("*features) echo cmd ;;", "needs Android 7"),
         ("*mkdir*) echo 'mkdir: Permission denied' >&2; exit 1 ;;", "cannot write to /data/local"),
         ("*uname*) echo mips ;;", "no sampler for mips"),
-        ("*describe) echo 'Permission denied' >&2; exit 126 ;;", "no sampler runs from /data/local"),
+        (
+            "*describe) echo 'Permission denied' >&2; exit 126 ;;",
+            "no sampler runs from /data/local",
+        ),
         ("*describe) echo a login banner ;;", "damaged at byte 0"),
         (
             "*describe) exit 255 ;; *get-state) echo 'error: not found' >&2; exit 1 ;;",

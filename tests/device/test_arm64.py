@@ -126,7 +126,9 @@ def test_bad_library_of_a_threaded_process_is_named(guest):
         reports = [probe("--pid", pid, "--duration", 2, "--for", way) for way in ("fp", "dwarf")]
     for report in reports:
         assert report.status == 1 and 0.3 < report["profile"]["whole_share"] < 0.85
-        blamed = {cause["library"] for cause in report["profile"]["causes"] if cause["share"] > 0.05}
+        blamed = {
+            cause["library"] for cause in report["profile"]["causes"] if cause["share"] > 0.05
+        }
         assert blamed == {"/data/local/tmp/game/libbad.so"}
 
 
@@ -150,8 +152,12 @@ def test_app_is_sampled_inside_its_apk(guest):
     assert same.status == 0 and "probe-other-build" not in same.rules
     for measured in outcome(same, "libgame.so").values():
         assert measured["predicted"] == "ready" and measured["whole_share"] >= 0.9
-    assert "rebuilt.apk!/lib/arm64-v8a/libgame.so" in other.finding("probe-other-build")["details"][0]
-    assert ask("diagnose", "perf.data", "base.apk")["profile"]["samples"] == same["profile"]["samples"]
+    assert (
+        "rebuilt.apk!/lib/arm64-v8a/libgame.so" in other.finding("probe-other-build")["details"][0]
+    )
+    assert (
+        ask("diagnose", "perf.data", "base.apk")["profile"]["samples"] == same["profile"]["samples"]
+    )
 
 
 @pytest.mark.parametrize(

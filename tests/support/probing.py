@@ -60,7 +60,15 @@ def threaded_program(compiler, directory, bad_flags=(*OMIT_FRAMES, *NO_TABLES)):
     work_library(compiler, directory / "libgood.so", *KEEP_FRAMES)
     work_library(compiler, directory / "libbad.so", "-DWORK=bad_work", *bad_flags)
     libraries = [f"-L{directory}", "-lgood", "-lbad", "-pthread", "-Wl,-rpath,$ORIGIN"]
-    run(compiler, "-O2", *KEEP_FRAMES, SOURCES / "threads.c", *libraries, "-o", directory / "threads")
+    run(
+        compiler,
+        "-O2",
+        *KEEP_FRAMES,
+        SOURCES / "threads.c",
+        *libraries,
+        "-o",
+        directory / "threads",
+    )
     return directory / "threads"
 
 
