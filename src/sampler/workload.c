@@ -2,6 +2,8 @@
 
 enum {
     STACK_SIZE = 1 << 16,
+    /* arm64 copies in blocks, and drops those just before the page that stops it. */
+    STACK_SLACK = 256,
     SIGNAL_STACK_SIZE = 1 << 16,
     HEADERS_SIZE = 2048,
     SEGMENT_LOAD = 1,
@@ -92,8 +94,8 @@ bool workload_load(struct workload *workload, const char *path, size_t page_size
     workload->board = system_allocate(sizeof *workload->board, MAP_SHARED | MAP_NORESERVE);
     if (!stack || !workload->board)
         return output_failure(output, WIRE_STEP_START, -ENOMEM);
-    workload->stack_top = stack + STACK_SIZE;
-    SYSCALL(SYS_MPROTECT, workload->stack_top, page_size, 0);
+    workload->stack_top = stack + STACK_SIZE - STACK_SLACK;
+    SYSCALL(SYS_MPROTECT, stack + STACK_SIZE, page_size, 0);
     return true;
 }
 
