@@ -28,6 +28,7 @@ double tally_share(const struct tally *tally, enum stack_grade grade);
 
 struct culprit {
     const char *function; /* demangled; without a symbol, as "libgame.so+0x1f40" */
+    const char *brief_name; /* without return type, parameters and template arguments */
     uint64_t samples;
 };
 

@@ -118,7 +118,7 @@ static void print_causes(const struct terminal *terminal, const struct diagnosis
         add_cell(terminal, &table, STYLE_PLAIN, cause->rule);
         add_cell(terminal, &table, STYLE_PLAIN, cause->library ? path_base(cause->library) : "-");
         add_cell(terminal, &table, STYLE_PLAIN,
-                 cause->culprits.count ? short_name(terminal, cause->culprits.items[0].function)
+                 cause->culprits.count ? short_name(terminal, cause->culprits.items[0].brief_name)
                                        : "-");
     }
     if (!listed)

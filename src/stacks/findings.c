@@ -121,20 +121,6 @@ static void set_build_facts(struct facts *facts, enum cause_kind kind,
     }
 }
 
-/* Without its parameters, which the JSON report still has. */
-static const char *brief_name(struct arena *arena, const char *function)
-{
-    const char *end = strrchr(function, ')');
-    if (!end || (end[1] && end[1] != ' ') || strchr(end, '>'))
-        return function;
-    for (size_t depth = 0; end > function; end--) {
-        depth += *end == ')';
-        if (*end == '(' && --depth == 0)
-            return arena_substring(arena, function, (size_t)(end - function));
-    }
-    return function;
-}
-
 static const char *describe_others(const struct judging *judging, const struct cause *cause)
 {
     if (cause->culprits.count < 2)
@@ -146,7 +132,7 @@ static const char *describe_others(const struct judging *judging, const struct c
         text_append(&text, index ? ", " : "");
         text_append_percent(&text,
                             (double)culprit->samples / (double)judging->diagnosis->tally.graded);
-        text_format(&text, " %s", brief_name(judging->arena, culprit->function));
+        text_format(&text, " %s", culprit->brief_name);
     }
     if (cause->culprits.count > listed) {
         text_append(&text, ", and ");
@@ -161,7 +147,7 @@ static const char *describe_where(struct arena *arena, const struct ranked_cause
     const char *library = ranked->module ? ranked->module->name : NULL;
     if (!ranked->worst)
         return library ? library : "an unknown function";
-    const char *function = brief_name(arena, ranked->worst->frame.function);
+    const char *function = ranked->cause.culprits.items[0].brief_name;
     const char *more = ranked->cause.culprits.count > 1 ? " and others" : "";
     return library ? arena_format(arena, "%s%s in %s", function, more, library)
                    : arena_format(arena, "%s%s", function, more);
@@ -177,7 +163,7 @@ static void set_cause_facts(const struct judging *judging, const struct ranked_c
                     judging->diagnosis->tally.graded);
     facts_set_text(facts, FACT_CAUSE_WHERE, describe_where(judging->arena, ranked));
     facts_set_text(facts, FACT_CAUSE_FUNCTION,
-                   worst ? brief_name(judging->arena, worst->frame.function) : NULL);
+                   worst ? ranked->cause.culprits.items[0].brief_name : NULL);
     facts_set_text(facts, FACT_CAUSE_OTHERS, describe_others(judging, &ranked->cause));
     if (worst && worst->function) {
         facts_set_flag(facts, FACT_CAUSE_HAS_TABLE, place_has_loaded_entry(worst));

@@ -182,6 +182,15 @@ enum link flow_link_past_one(struct grader *grader, const struct site *caller,
     return best;
 }
 
+static void note_caller(struct arena *arena, const struct code_map *code, struct map *callers,
+                        uint64_t target, void *caller)
+{
+    const struct function *callee = code_map_find(code, code_follow_stubs(code, target).address);
+    struct map_entry *entry = callee ? map_enter(arena, callers, &callee, sizeof callee) : NULL;
+    if (entry && !entry->value)
+        entry->value = caller;
+}
+
 static const struct map *index_hidden_callers(struct arena *arena, const struct code_map *code)
 {
     struct map *callers = ARENA_NEW(arena, struct map);
@@ -191,12 +200,18 @@ static const struct map *index_hidden_callers(struct arena *arena, const struct 
             continue;
         SCOPED_ARENA(scratch);
         const struct outline *outline = outline_read(scratch, code, function);
-        VECTOR_EACH(target, &outline->calls) {
-            const uint64_t address = code_follow_stubs(code, *target).address;
-            struct map_entry *entry = map_enter(arena, callers, &address, sizeof address);
-            if (!entry->value)
-                entry->value = function;
-        }
+        VECTOR_EACH(target, &outline->calls)
+            note_caller(arena, code, callers, *target, function);
+    }
+    /* The map grows meanwhile, so that chains of tail calls are followed to their ends. */
+    for (size_t index = 0; index < callers->entries.count; index++) {
+        const struct map_entry entry = callers->entries.items[index];
+        const struct function *callee = NULL;
+        memcpy(&callee, entry.key, sizeof callee);
+        SCOPED_ARENA(scratch);
+        const struct tail_calls tail = code_tail_calls(scratch, code, callee);
+        VECTOR_EACH(target, &tail.targets)
+            note_caller(arena, code, callers, *target, entry.value);
     }
     return callers;
 }
@@ -206,7 +221,7 @@ struct place *flow_hidden_caller(struct grader *grader, const struct place *call
     struct module *module = callee->module;
     if (!module->hidden_callers)
         module->hidden_callers = index_hidden_callers(grader->arena, module->binary->code);
-    const uint64_t address = callee->function->address;
-    const struct function *caller = map_find(module->hidden_callers, &address, sizeof address);
+    const struct function *caller =
+        map_find(module->hidden_callers, &callee->function, sizeof callee->function);
     return caller ? place_of_function(grader, module, caller) : NULL;
 }

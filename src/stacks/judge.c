@@ -82,6 +82,9 @@ static struct loss allow_leaf(const struct step *step)
 static struct loss blame_hidden_caller(const struct step *step)
 {
     struct place *caller = flow_hidden_caller(step->grader, step->site->place);
+    const struct module *module = step->site->place->module;
+    if (!caller && module->omits_records && !module->is_system)
+        return blame_here(step, record_fault(step, step->site->place->function));
     if (!caller || caller->is_root)
         return blame_here(step, CAUSE_NONE);
     return blame(step, record_fault(step, caller->function), caller);

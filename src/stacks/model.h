@@ -15,11 +15,12 @@ struct module {
     bool stale_is_stub;
     bool is_shifted; /* the code lay elsewhere in the mapped file than it does in `binary` */
     bool is_system;
+    bool omits_records;    /* most of its calling functions keep none */
     uint64_t offset_shift; /* added to a mapped file offset, it gives one of `binary` */
 
     /* Each of these is worked out when it is first needed. */
     const struct map *exports;        /* name to const struct function */
-    const struct map *hidden_callers; /* address to a caller that the kernel's walk skips */
+    const struct map *hidden_callers; /* from a function to a caller that the kernel's walk skips */
     const struct map *start_routines; /* their addresses */
 
     uint64_t samples;

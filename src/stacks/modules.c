@@ -93,15 +93,28 @@ static void find_shift(struct module *module, const struct mapping *mapping)
     module->is_shifted = module->offset_shift != 0;
 }
 
+static void set_binary(struct module *module, const struct binary *binary, enum pairing pairing)
+{
+    size_t calling = 0;
+    size_t without_record = 0;
+    VECTOR_EACH(function, &binary->code->functions) {
+        calling += function->role == ROLE_CALLING;
+        without_record += function->role == ROLE_CALLING && function->layout == LAYOUT_NONE;
+    }
+    module->binary = binary;
+    module->pairing = pairing;
+    module->omits_records = without_record > calling / 2;
+}
+
 static bool adopt(struct grader *grader, struct module *module, const struct member *member,
                   enum pairing pairing)
 {
-    module->binary = open_member(grader, member);
-    if (module->binary) {
+    const struct binary *binary = open_member(grader, member);
+    if (binary) {
         module->path = member->path;
-        module->pairing = pairing;
+        set_binary(module, binary, pairing);
     }
-    return module->binary != NULL;
+    return binary != NULL;
 }
 
 /* How well an input's name and place agree with a mapped file's; 0 if not at all. */
@@ -157,14 +170,13 @@ static bool has_recorded_id(struct arena *arena, const struct mapped_file *file,
 }
 
 static void adopt_image(struct grader *grader, struct module *module, const struct image *image,
-enum pairing pairing)
+                        enum pairing pairing)
 {
     struct binary *binary = ARENA_NEW(grader->arena, struct binary);
     binary->image = image;
     binary->tables = unwind_tables_read(grader->arena, image, NULL);
     binary->code = code_map_build(grader->arena, image, NULL, binary->tables);
-    module->binary = binary;
-    module->pairing = pairing;
+    set_binary(module, binary, pairing);
 }
 
 /* An unstripped file holds the code too, so it serves where the shipped one was not given. */
@@ -172,7 +184,11 @@ static bool pair_with_symbols(struct grader *grader, struct module *module,
                               const struct wanted *wanted)
 {
     const char *path = NULL;
-    const struct image *same = wanted->file->build_id ? symbol_index_find_build(grader->arena, grader->options->audit->symbols, wanted->file->build_id, &path) : NULL;
+    const struct image *same =
+        wanted->file->build_id
+            ? symbol_index_find_build(grader->arena, grader->options->audit->symbols,
+                                      wanted->file->build_id, &path)
+            : NULL;
     if (same && !same->is_debug_only) {
         adopt_image(grader, module, same, PAIRING_BUILD_ID);
         module->path = path;

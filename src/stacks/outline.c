@@ -39,7 +39,7 @@ static bool compute(const struct code_map *code, const struct instruction *instr
     }
 }
 
-static void follow_constants(struct arena *arena, const struct code_map *code,
+static void follow_constants(struct arena *arena, const struct code_map *code, uint64_t address,
                              const struct instruction *instruction, struct constants *constants,
                              struct outline *outline)
 {
@@ -53,7 +53,7 @@ static void follow_constants(struct arena *arena, const struct code_map *code,
     value &= ~(uint64_t)abi_is_arm32(code->image->abi);
     const struct function *function = code_map_find(code, value);
     if (function && function->address == value)
-        VECTOR_PUSH(arena, &outline->addresses, value);
+        VECTOR_PUSH(arena, &outline->pointers, (struct function_pointer){address, value});
 }
 
 struct outline *outline_read(struct arena *arena, const struct code_map *code,
@@ -77,7 +77,7 @@ struct outline *outline_read(struct arena *arena, const struct code_map *code,
         outline->calls_kernel |= instruction.operation == OP_SYSTEM_CALL;
         if (instruction.operation != OP_PADDING)
             runs_on = !instruction_ends_flow(&instruction);
-        follow_constants(arena, code, &instruction, &constants, outline);
+        follow_constants(arena, code, function->address + at, &instruction, &constants, outline);
     }
     const struct tail_calls tail = code_tail_calls(arena, code, function);
     VECTOR_EACH(target, &tail.targets)

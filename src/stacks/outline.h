@@ -5,10 +5,16 @@
 
 typedef VECTOR(uint64_t) address_list;
 
+/* An instruction that leaves the address of a function in a register. */
+struct function_pointer {
+    uint64_t made_at;
+    uint64_t target; /* without the Thumb bit */
+};
+
 struct outline {
     address_list calls; /* the targets of direct calls */
     address_list jumps; /* where it can go on without a call: tail calls, or the next function */
-    address_list addresses; /* that it forms in a register, without the Thumb bit */
+    VECTOR(struct function_pointer) pointers;
     bool calls_indirectly;
     bool jumps_indirectly;
     bool returns;

@@ -2,6 +2,10 @@
 
 #include "stacks/flow.h"
 
+enum {
+    ARGUMENT_DISTANCE_LIMIT = 128
+};
+
 bool root_has_name(const char *symbol)
 {
     static const char *const names[] = {
@@ -92,13 +96,22 @@ bool root_is_at(struct grader *grader, struct site *site)
              is_unnamed_starter(grader, site)));
 }
 
-static void add_pointers_of(struct grader *grader, struct module *module,
-                            const struct function *function, struct map *routines)
+/* Adds the function whose address is made last before `call`: that is its argument. */
+static void add_argument(struct grader *grader, const struct outline *outline, uint64_t call,
+                         struct map *routines)
 {
-    const struct outline *outline =
-        place_outline(grader, place_of_function(grader, module, function));
-    VECTOR_EACH(address, &outline->addresses)
-        map_enter(grader->arena, routines, address, sizeof *address)->value = routines;
+    const struct function_pointer *last = NULL;
+    VECTOR_EACH(pointer, &outline->pointers)
+        if (call - pointer->made_at < ARGUMENT_DISTANCE_LIMIT)
+            last = pointer;
+    if (last)
+        map_enter(grader->arena, routines, &last->target, sizeof last->target)->value = routines;
+}
+
+static const struct outline *outline_of(struct grader *grader, struct module *module,
+                                        const struct function *function)
+{
+    return place_outline(grader, place_of_function(grader, module, function));
 }
 
 /* The entry point hands main to the C library, as callers of pthread_create do their routines. */
@@ -107,8 +120,9 @@ static const struct map *find_start_routines(struct grader *grader, struct modul
     struct map *routines = ARENA_NEW(grader->arena, struct map);
     const struct binary *binary = module->binary;
     const struct function *entry = entry_function(module);
-    if (entry)
-        add_pointers_of(grader, module, entry, routines);
+    const struct outline *start = entry ? outline_of(grader, module, entry) : NULL;
+    if (start && !start->returns)
+        add_argument(grader, start, entry->address + entry->size, routines);
     for (size_t index = 0; index < image_symbol_count(binary->image, SYMBOLS_DYNAMIC); index++) {
         const struct symbol symbol = image_symbol(binary->image, SYMBOLS_DYNAMIC, index);
         if (symbol.defined || !string_equal(symbol.name, "pthread_create"))
@@ -117,7 +131,8 @@ static const struct map *find_start_routines(struct grader *grader, struct modul
             code_find_calls(grader->arena, binary->image, binary->code, symbol.name);
         VECTOR_EACH(call, &calls)
             if (call->caller)
-                add_pointers_of(grader, module, call->caller, routines);
+                add_argument(grader, outline_of(grader, module, call->caller), call->address,
+                             routines);
         break;
     }
     return routines;

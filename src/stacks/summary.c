@@ -213,6 +213,33 @@ static int compare_causes(const void *first, const void *second)
                                      : compare_names(left->cause.library, right->cause.library);
 }
 
+static const char *brief_name(struct arena *arena, const char *name)
+{
+    /* The brackets of an operator do not pair, and one in front starts a Rust type. */
+    if (strstr(name, "operator") || name[0] == '<' ||
+        (!string_ends_with(name, ")") && !strstr(name, ") ")))
+        return name;
+    SCOPED_TEXT(brief);
+    size_t depth = 0;
+    for (const char *at = name;
+         *at && (depth || *at != '(' || string_starts_with(at, "(anonymous"));) {
+        const char *after = string_after(at, "(anonymous namespace)::");
+        if (after) {
+            at = after;
+            continue;
+        }
+        if (!depth && *at == ' ')
+            text_truncate(&brief, 0);
+        else if (!depth)
+            text_append_char(&brief, *at);
+        depth += *at == '<';
+        if (*at == '>' && depth && --depth == 0)
+            text_append_char(&brief, '>');
+        at++;
+    }
+    return brief.length ? arena_string(arena, text_string(&brief)) : name;
+}
+
 static void list_culprits(struct summary *summary, struct ranked_cause *ranked)
 {
     const struct map_entry **entries = rank_counted(summary->scratch, &ranked->culprits);
@@ -221,9 +248,10 @@ static void list_culprits(struct summary *summary, struct ranked_cause *ranked)
         memcpy(&place, entries[index]->key, sizeof place);
         if (index == 0)
             ranked->worst = place;
-        VECTOR_PUSH(
-            summary->grader->arena, &ranked->cause.culprits,
-            (struct culprit){place->frame.function, *(const uint64_t *)entries[index]->value});
+        VECTOR_PUSH(summary->grader->arena, &ranked->cause.culprits,
+                    (struct culprit){place->frame.function,
+                                     brief_name(summary->grader->arena, place->frame.function),
+                                     *(const uint64_t *)entries[index]->value});
     }
 }
 

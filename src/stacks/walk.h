@@ -27,7 +27,7 @@ struct walk_traits {
     uint8_t layout;      /* that a METHOD_FP_USER walker follows */
     bool is_ours;        /* we unwound it */
     bool is_alternative; /* not the method that is being graded */
-    bool is_worker;      /* not the first thread of its process */
+    bool is_worker;      /* not known to be the first thread of its process */
     bool has_tagged_stack;
 };
 

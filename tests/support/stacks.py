@@ -72,6 +72,8 @@ class Program:
     def recording(self, machine=None, **options):
         recording = Recording(machine or self.machine, **options)
         recording.map_elf(self.path, base=0, path=DEVICE_PATH, build_id=self.build_id)
+        if "64" in self.machine:
+            recording.map("[vdso]", 0x7FFFFFE000, 0x1000)
         return recording
 
     def snapshot(self, **options):
