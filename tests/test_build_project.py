@@ -224,7 +224,7 @@ def test_ndk_builds_objects_are_the_symbols_of_its_libraries():
 
 def test_a_copy_of_one_library_is_not_taken_for_anothers_symbols():
     write("Android.mk", "")
-    prebuilt = put("jniLibs/arm64-v8a/librenamed.so", library("arm64", "-O1"))
+    prebuilt = put("jniLibs/arm64-v8a/librenamed.so", library("arm64", *OMIT_FRAMES))
     members = {
         "lib/arm64-v8a/librenamed.so": prebuilt,
         "lib/arm64-v8a/libgame.so": library("arm64"),
