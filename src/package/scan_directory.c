@@ -119,7 +119,7 @@ static int compare_names(const void *first, const void *second)
                   ((const struct listed_name *)second)->name);
 }
 
-static void scan_listing(struct walk *walk, DIR *directory, const char *path)
+static void scan_listing(struct walk *walk, DIR *directory, int descriptor, const char *path)
 {
     SCOPED_ARENA(scratch);
     VECTOR(struct listed_name) names = {0};
@@ -138,7 +138,7 @@ static void scan_listing(struct walk *walk, DIR *directory, const char *path)
     VECTOR_EACH(listed, &names) {
         text_truncate(&child, length);
         text_append(&child, listed->name);
-        scan_name(walk, dirfd(directory), *listed, text_string(&child));
+        scan_name(walk, descriptor, *listed, text_string(&child));
     }
 }
 
@@ -150,8 +150,9 @@ static void scan_one_directory(struct walk *walk, const char *path)
         scan_problem(walk->scan, path, "%s", strerror(errno));
         return;
     }
-    if (fstat(dirfd(directory), &status) == 0 && visit_once(walk, &status))
-        scan_listing(walk, directory, path);
+    const int descriptor = dirfd(directory);
+    if (descriptor >= 0 && fstat(descriptor, &status) == 0 && visit_once(walk, &status))
+        scan_listing(walk, directory, descriptor, path);
     closedir(directory);
 }
 

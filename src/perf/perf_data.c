@@ -113,8 +113,9 @@ static bool read_header(struct perf_reader *reader, struct file_header *header)
 
 static bool read_events(struct perf_reader *reader, const struct file_header *header)
 {
-    for (uint64_t index = 0; index < header->events.size / header->event_size; index++) {
-        const uint64_t offset = header->events.offset + index * header->event_size;
+    for (uint64_t at = 0; header->events.size - at >= header->event_size;
+         at += header->event_size) {
+        const uint64_t offset = header->events.offset + at;
         struct bytes event;
         struct bytes ids;
         if (!load_section(reader->input, (struct section){offset, header->event_size}, &event))
