@@ -252,3 +252,37 @@ def test_build_id_short(faulty):
 @rule_case("callgrind-names-missing")
 def test_callgrind_names_missing(faulty):
     return check(stripped(good()), *([] if faulty else ["--symbols", good()]), "--for", "callgrind")
+
+
+START_UP = """
+int __cxa_finalize(void *), __cxa_atexit(void (*)(void *), void *, void *);
+static volatile int handle;
+__attribute__((destructor)) static void __on_dlclose(void) { handle = __cxa_finalize(0); }
+static void __atexit_handler_wrapper(void *f) { ((void (*)(void))f)(); handle = 0; }
+__attribute__((visibility("hidden"))) int atexit(void (*f)(void))
+{ return __cxa_atexit(__atexit_handler_wrapper, f, 0) + 1; }
+"""
+
+
+@pytest.mark.parametrize("compiler", ["arm64", "x86", "x86_64"])
+@pytest.mark.parametrize("strip", [False, True])
+def test_start_up_and_terminate_stubs_are_no_false_alarm(compiler, strip):
+    guarded = source_file("void f(int); void g() noexcept { f(1); f(2); }", "guarded.cc")
+    objects = [
+        compile_object(compiler, *OMIT_FRAMES, *NO_TABLES, source=source_file(START_UP, "crt.c")),
+        compile_object(compiler, *KEEP_FRAMES, "-fexceptions", source=guarded),
+        compile_object(compiler, *KEEP_FRAMES),
+    ]
+    built = link(compiler, objects)
+    found = check(stripped(built) if strip else built).library
+    assert found["frame_pointers"]["share"] < 1
+    assert (found["verdicts"]["fp"], found["verdicts"]["dwarf"]) == ("ready", "ready")
+
+
+def test_unnamed_code_at_the_end_of_an_ndk_library_is_put_down_to_the_runtime():
+    helpers = source_file("#pragma GCC visibility push(hidden)\n" + callers(8).read_text()[15:])
+    flags = [*OMIT_FRAMES, *NO_TABLES, "-include", source_file("int next(int);", "next.h")]
+    libc = library("arm64", source=source_file("int errno;"), name="libc.so")
+    report = check(stripped(combined("arm64", (helpers, *flags), ldflags=[libc])))
+    assert (report.status, report.library["verdicts"]["dwarf"]) == (0, "degraded")
+    assert "--symbols" in report.finding("unwind-tables-missing")["fix"]

@@ -74,7 +74,7 @@ def test_symbols_stale_copies(faulty):
 def test_symbols_stub(faulty):
     real = good(name="liblog.so")
     empty = "".join(f"void {name}(void) {{}}\n" for name in ("engine_step", "engine_run", "a", "b"))
-    stub = library("arm64", source=source_file(empty, "stub.c"), name="liblog.so")
+    stub = library("arm64", "-g", source=source_file(empty, "stub.c"), name="liblog.so")
     copy(stub if faulty else real, "symbols/liblog.so")
     return check(stripped(real), "--symbols", "symbols")
 

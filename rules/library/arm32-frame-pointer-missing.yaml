@@ -8,7 +8,8 @@ when:
   frames.missing: {gt: 0}
   frames.kernel_percent: {lt: 50}
 mild_when:
-  frames.missing_percent: {lt: 10}
+  - frames.maybe_runtime: true
+  - frames.missing_percent: {lt: 10}
 at: build.frames
 measure: frames.missing_percent
 message: "{frames.missing} of {frames.calling} calling functions in {name} ({abi}) keep no frame record"
@@ -26,8 +27,8 @@ explain: |
   Records help only those walkers. The kernel cannot follow clang's on 32-bit ARM, so for
   simpleperf and perf record with unwind tables (-g).
 fix:
-  - when: {prebuilt: true}
-    default: it comes with the toolchain, so no flag changes it; unwind with tables instead
+  - when: {frames.maybe_runtime: true}
+    default: add --symbols to see whose they are; no flag of yours changes the runtime
   - default: "{build.frames_fix}"
   - default: compile every file with -marm -fno-omit-frame-pointer
     cmake: add_compile_options(-marm -fno-omit-frame-pointer)

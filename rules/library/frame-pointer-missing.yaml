@@ -9,7 +9,8 @@ any:
   arm32: false
   frames.kernel_percent: {ge: 50}
 mild_when:
-  frames.missing_percent: {lt: 10}
+  - frames.maybe_runtime: true
+  - frames.missing_percent: {lt: 10}
 at: build.frames
 measure: frames.missing_percent
 message: "{frames.missing} of {frames.calling} calling functions in {name} ({abi}) keep no frame record"
@@ -29,8 +30,8 @@ explain: |
   functions. Start-up code does not count. `stackready functions LIBRARY` lists them all.
   Where the code is not yours to rebuild, record with unwind tables (-g) instead.
 fix:
-  - when: {prebuilt: true}
-    default: it comes with the toolchain, so no flag changes it; record with -g, or use a newer NDK
+  - when: {frames.maybe_runtime: true}
+    default: add --symbols to see whose they are; no flag of yours changes the runtime
   - default: "{build.frames_fix}"
   - when: {arm32: true}
     default: compile every file with GCC's -marm -mapcs-frame -fno-omit-frame-pointer

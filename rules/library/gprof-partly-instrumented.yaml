@@ -5,7 +5,7 @@ subject: library
 breaks: [gprof]
 when:
   gprof.instrumented: {gt: 0}
-  gprof.percent: {lt: 95}
+  gprof.percent: {lt: 90}
 mild_when:
   gprof.percent: {ge: 25}
 message: "only {gprof.percent} of the calling functions in {name} ({abi}) call the -pg hook"

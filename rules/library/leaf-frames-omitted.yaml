@@ -5,7 +5,6 @@ subject: library
 concerns: [fp, fp-user]
 when:
   frames.bare_leaves: {gt: 0}
-  prebuilt: false
 measure: frames.bare_leaves
 message: "with fp, a sample in one of {frames.bare_leaves} frameless leaves of {name} ({abi}) lacks its caller"
 explain: |

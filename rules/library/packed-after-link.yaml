@@ -20,7 +20,7 @@ explain: |
 fix:
   default: |
     skip the packing step in profiling builds, or let the linker pack: -Wl,--pack-dyn-relocs=android
-    for this build, write repaired symbols: stackready symfs INPUT --symbols PATH -o DIR
+    for this build, write repaired symbols: {symbols.command}
   gn: |
-    set pack_relocations_in_apk = false on the APK's target, or link with lld (use_lld = true)
-    for this build, write repaired symbols: stackready symfs INPUT --symbols PATH -o DIR
+    turn off relocation packing in the APK's GN target, or let lld pack both files (use_lld = true)
+    for this build, write repaired symbols: {symbols.command}

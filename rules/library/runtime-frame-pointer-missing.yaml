@@ -2,9 +2,12 @@ id: runtime-frame-pointer-missing
 title: The prebuilt runtime keeps no frame records
 severity: note
 subject: library
-degrades: [fp, fp-user]
+breaks: [fp, fp-user]
 when:
   frames.runtime_missing: {gt: 0}
+mild_when:
+  - prebuilt: false
+  - frames.runtime_percent: {lt: 10}
 measure: frames.runtime_percent
 message: "{frames.runtime_missing} functions of the prebuilt runtime in {name} ({abi}) keep no frame record"
 details:

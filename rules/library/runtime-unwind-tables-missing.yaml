@@ -2,9 +2,12 @@ id: runtime-unwind-tables-missing
 title: The prebuilt runtime has code without unwind tables
 severity: note
 subject: library
-degrades: [dwarf]
+breaks: [dwarf]
 when:
   unwind.runtime_missing: {gt: 0}
+mild_when:
+  - prebuilt: false
+  - unwind.runtime_percent: {lt: 25}
 measure: unwind.runtime_percent
 message: "{unwind.runtime_missing} functions of the prebuilt runtime in {name} ({abi}) have no unwind entry"
 details:

@@ -9,6 +9,8 @@ when:
   prebuilt: false
 message: "no symbol file was found for {name} ({abi}), so {debug.named_percent} of its code will have names"
 details:
+  - "could not be read: {symbols.unreadable}"
+  - "{symbols.other_abi} is for another ABI"
   - "its .gnu_debuglink names {debug.link}"
 explain: |
   Nothing under --symbols has this library's name or build id. Its stacks can still be whole, but

@@ -6,7 +6,8 @@ breaks: [dwarf]
 when:
   unwind.missing: {gt: 0}
 mild_when:
-  unwind.missing_percent: {lt: 25}
+  - unwind.maybe_runtime: true
+  - unwind.missing_percent: {lt: 25}
 at: build.unwind
 measure: unwind.missing_percent
 message: "{unwind.missing_percent} of the code in {name} ({abi}) cannot be unwound with tables"
@@ -28,8 +29,8 @@ explain: |
 fix:
   - when: {compiler.go: true, arm32: false}
     default: Go emits no tables but keeps frame pointers, so record with --call-graph fp
-  - when: {prebuilt: true}
-    default: it comes with the toolchain, so no flag changes it; only stacks through those functions end early
+  - when: {unwind.maybe_runtime: true}
+    default: add --symbols to see whose they are; no flag of yours changes the runtime
   - default: "{build.unwind_fix}"
   - when: {unwind.missing_percent: {lt: 25}}
     default: rebuild them with -funwind-tables; assembly needs its own .cfi or .fnstart directives

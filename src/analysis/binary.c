@@ -1,7 +1,5 @@
 #include "stackready/analysis/binary.h"
 
-#pragma weak code_map_build
-
 static bool shares_addresses(const struct symbol_choice *symbols)
 {
     const enum relation relation = symbols->comparison.relation;

@@ -2,10 +2,21 @@
 
 #define NAMED_OTHERS 3
 
+static size_t abi_rank(const struct finding *finding)
+{
+    size_t rank = 0;
+    while (rank < COUNT_OF(report_abi_order) &&
+           !string_equal(finding->subject_abi, abi_names[report_abi_order[rank]]))
+        rank++;
+    return rank;
+}
+
 static int compare_findings(const void *first, const void *second)
 {
     const struct finding *a = *(const struct finding *const *)first;
     const struct finding *b = *(const struct finding *const *)second;
+    if (abi_rank(a) != abi_rank(b))
+        return COMPARE(abi_rank(a), abi_rank(b));
     if (a->weight != b->weight)
         return COMPARE(b->weight, a->weight);
     return COMPARE(a, b);

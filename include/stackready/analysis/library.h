@@ -42,8 +42,9 @@ extern const char *const fault_names[FAULT_COUNT];
 struct offence {
     size_t count;
     double percent;
-    const char *largest;                      /* the function's readable name */
-    const char *from;                         /* where most come from, as a clause; or NULL */
+    const char *largest; /* the function's readable name */
+    const char *from;    /* where most come from, as a clause; or NULL */
+    bool maybe_runtime;  /* they have no names, and lie where the runtime does */
     VECTOR(struct listed_function) offenders; /* the largest first */
 };
 

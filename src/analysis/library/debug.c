@@ -46,12 +46,39 @@ static void note_defects(const struct survey *survey, const struct surveyed_file
     }
 }
 
+static const string_list *keep_list(const struct survey *survey, const string_list *strings)
+{
+    string_list *kept = survey_list(survey);
+    VECTOR_EACH(string, strings)
+        VECTOR_PUSH(survey->arena, kept, arena_string(survey->arena, *string));
+    return kept;
+}
+
+static const char *symfs_command(const struct survey *survey)
+{
+    const struct member *member = survey->library->member;
+    const string_list *given = &survey->audit->options->symbol_paths;
+    SCOPED_TEXT(command);
+    text_append(&command, "stackready symfs ");
+    text_append_shell_word(&command, member->package ? member->package->path : member->path);
+    for (size_t i = 0; i < GREATER(given->count, 1); i++) {
+        text_append(&command, " --symbols ");
+        text_append_shell_word(
+            &command, given->count
+                          ? given->items[i]
+                          : path_directory(survey->scratch, survey->library->symbols_path));
+    }
+    return arena_format(survey->arena, "%s -o symfs", command.data);
+}
+
 static void measure_symbol_file(const struct survey *survey, const struct symbol_choice *symbols)
 {
     struct arena *arena = survey->arena;
     struct facts *facts = survey->facts;
     struct library *library = survey->library;
     facts_set_flag(facts, FACT_SYMBOLS_GIVEN, survey->audit->has_symbol_paths);
+    facts_set_list(facts, FACT_SYMBOLS_UNREADABLE, keep_list(survey, &symbols->unreadable));
+    facts_set_text(facts, FACT_SYMBOLS_OTHER_ABI, arena_string(arena, symbols->other_abi));
     if (!symbols->path)
         return;
     library->symbols_path = arena_string(arena, symbols->path);
@@ -60,10 +87,8 @@ static void measure_symbol_file(const struct survey *survey, const struct symbol
     facts_set_text(facts, FACT_SYMBOLS_RELATION, relation_names[library->relation]);
     facts_set_text(facts, FACT_SYMBOLS_REASON, arena_string(arena, symbols->comparison.reason));
     facts_set_flag(facts, FACT_SYMBOLS_STUB, symbols->is_stub);
-    string_list *stale = survey_list(survey);
-    VECTOR_EACH(path, &symbols->stale)
-        VECTOR_PUSH(arena, stale, arena_string(arena, *path));
-    facts_set_list(facts, FACT_SYMBOLS_STALE, stale);
+    facts_set_list(facts, FACT_SYMBOLS_STALE, keep_list(survey, &symbols->stale));
+    facts_set_text(facts, FACT_SYMBOLS_COMMAND, symfs_command(survey));
 }
 
 static void measure_names(const struct survey *survey)

@@ -1,8 +1,6 @@
 /* Facts about -pg instrumentation, as far as one library shows them. */
 #include "analysis/library/survey.h"
 
-#pragma weak code_find_calls
-
 static const char *const hooks[] = {"__gnu_mcount_nc", "mcount", "_mcount", "__mcount",
                                     "__fentry__"};
 /* The second of each pair is glibc's. */
@@ -99,14 +97,31 @@ static bool is_profiler_function(const char *name)
                     TERM_FIND(start_names, name) >= 0 || TERM_FIND(stop_names, name) >= 0);
 }
 
+/* The functions from the profiler's first known one to its last, its static ones included. */
+static struct range profiler_span(const struct survey *survey)
+{
+    static const char *const helpers[] = {"read_maps", "free_maps", "get_real_address"};
+    struct range span = {0, 0};
+    for (size_t i = 0; i < survey->function_count; i++) {
+        const char *name = survey->functions[i].code.name;
+        if (is_profiler_function(name) || (name && TERM_FIND(helpers, name) >= 0))
+            span = (struct range){span.end ? span.start : i, i + 1};
+    }
+    return span;
+}
+
 void measure_gprof(const struct survey *survey)
 {
     uint64_t instrumented = 0;
+    for (size_t i = 0; i < survey->function_count; i++)
+        instrumented += survey->functions[i].code.profiled;
+    const struct range profiler = instrumented ? profiler_span(survey) : (struct range){0, 0};
     uint64_t calling = 0;
     uint64_t calling_instrumented = 0;
     for (size_t i = 0; i < survey->function_count; i++) {
         const struct listed_function *listed = &survey->functions[i];
-        instrumented += listed->code.profiled;
+        if (!listed->code.profiled && i >= profiler.start && i < profiler.end)
+            continue;
         if (listed->code.profiled && is_profiler_function(listed->code.name))
             facts_set_text(survey->facts, FACT_GPROF_RECURSES,
                            arena_string(survey->arena, listed->code.name));

@@ -7,6 +7,10 @@
  * saved anything. */
 #define SMALL_LEAF_SIZE 64
 #define SHOWN_NAME_LIMIT 120
+/* A longer name is shown without its parameters. */
+#define WHOLE_NAME_LIMIT 60
+/* The runtime's helpers that lack records or tables come to less than this. */
+#define RUNTIME_HELPERS_SIZE 16384
 /* A place is worth naming if it holds this share of the offenders. */
 #define PLACE_SHARE 0.1
 #define SHOWN_PLACES 3
@@ -175,6 +179,48 @@ static void sort_largest(offender_list *offenders, size_t count)
     }
 }
 
+static const char *short_name(const struct survey *survey, const struct listed_function *function)
+{
+    const char *name = listed_function_name(survey->scratch, function);
+    size_t shown = strnlen(name, SHOWN_NAME_LIMIT);
+    const bool too_long = shown > WHOLE_NAME_LIMIT;
+    int depth = 0;
+    for (size_t i = 1; too_long && i < shown; i++) {
+        depth += (name[i] == '<') - (name[i] == '>');
+        if (name[i] == '(' && depth == 0 && !strchr(" :", name[i - 1]))
+            return arena_format(survey->arena, "%.*s(...)", (int)i, name);
+    }
+    while (shown && (name[shown] & 0xc0) == 0x80)
+        shown--;
+    return arena_format(survey->arena, "%s%.*s%s", function->code.name ? "" : "the ", (int)shown,
+                        name, name[shown] ? "..." : "");
+}
+
+/*
+ * In a stripped library the runtime has no names, but it is linked last. So a little unnamed code
+ * after the last export, in a library that is otherwise sound, is likely the runtime's.
+ */
+static bool look_like_runtime(const struct survey *survey, const offender_list *offenders,
+                              enum fault fault)
+{
+    const struct listed_function *first = offenders->items[0];
+    const struct listed_function *end = survey->functions + survey->function_count;
+    if ((fault != FAULT_NO_RECORD && fault != FAULT_NO_TABLE) ||
+        !string_list_has(&survey->library->needed, "libc.so"))
+        return false;
+    uint64_t size = 0;
+    VECTOR_EACH(offender, offenders)
+        size += (*offender)->code.size;
+    for (const struct listed_function *function = first; function < end; function++) {
+        if (function->code.name && !function->in_runtime && function->code.role != ROLE_STUB)
+            return false;
+    }
+    bool sound_before = false;
+    for (const struct listed_function *function = survey->functions; function < first; function++)
+        sound_before = sound_before || (function->code.role == ROLE_CALLING && !function->excused);
+    return sound_before && size <= RUNTIME_HELPERS_SIZE;
+}
+
 static struct offence summarise(const struct survey *survey, offender_list *offenders,
                                 enum fault fault, uint64_t whole)
 {
@@ -186,6 +232,10 @@ static struct offence summarise(const struct survey *survey, offender_list *offe
         part += weight(*offender, fault);
     offence.percent = 100 * (double)part / (double)GREATER(whole, 1);
     offence.from = describe_places(survey, offenders);
+    offence.maybe_runtime = look_like_runtime(survey, offenders, fault);
+    if (offence.maybe_runtime)
+        offence.from =
+            "they have no names and lie last, where the linker puts the prebuilt runtime";
 
     const size_t listed = survey->audit->options->keep_functions
                               ? offenders->count
@@ -195,13 +245,7 @@ static struct offence summarise(const struct survey *survey, offender_list *offe
     for (size_t i = 0; i < listed; i++)
         VECTOR_PUSH(survey->arena, &offence.offenders,
                     survey_keep(survey, &sources, offenders->items[i]));
-    const char *name = listed_function_name(survey->scratch, offenders->items[0]);
-    size_t shown = strnlen(name, SHOWN_NAME_LIMIT);
-    while (shown && (name[shown] & 0xc0) == 0x80)
-        shown--;
-    offence.largest =
-        arena_format(survey->arena, "%s%.*s%s", offenders->items[0]->code.name ? "" : "the ",
-                     (int)shown, name, name[shown] ? "..." : "");
+    offence.largest = short_name(survey, offenders->items[0]);
     return offence;
 }
 
@@ -251,6 +295,8 @@ void measure_offences(const struct survey *survey)
 
 void offences_publish(const struct offence *offences, struct facts *facts)
 {
+    facts_set_flag(facts, FACT_FRAMES_MAYBE_RUNTIME, offences[FAULT_NO_RECORD].maybe_runtime);
+    facts_set_flag(facts, FACT_UNWIND_MAYBE_RUNTIME, offences[FAULT_NO_TABLE].maybe_runtime);
     for (enum fault fault = 0; fault < FAULT_COUNT; fault++) {
         const struct offence *offence = &offences[fault];
         facts_set_count(facts, faults[fault].count, offence->count);

@@ -1,9 +1,6 @@
 /* Tells the user's code from the toolchain's prebuilt runtime, which no flag of theirs changes. */
 #include "analysis/library/survey.h"
 
-/* The C runtime's stubs are tiny; a larger function is the user's, whatever it calls. */
-#define START_UP_STUB_SIZE 192
-
 enum owner {
     OWNER_UNCLEAR, /* no name, or a template that either side may have instantiated */
     OWNER_USER,
@@ -97,6 +94,7 @@ static enum owner owner_by_name(const char *name)
         "__unw_",
         "__emutls_",
         "__dynamic_cast",
+        "emutls_",
         "__udiv",
         "__div",
         "__umod",
@@ -152,79 +150,11 @@ static void mark_runtime(struct listed_function *functions, size_t count)
         functions[i].in_runtime = functions[i].code.name != NULL;
 }
 
-static bool has_start_up_name(const char *name)
+void runtime_mark(const struct survey *survey, struct listed_function *functions, size_t count)
 {
-    static const char *const names[] = {
-        "_init",
-        "_fini",
-        "_start",
-        "_start_main",
-        "__on_dlclose",
-        "__on_dlclose_late",
-        "atexit",
-        "__atexit_handler_wrapper",
-        "pthread_atfork",
-        "__stack_chk_fail_local",
-        "__do_global_dtors_aux",
-        "__do_global_ctors_aux",
-        "frame_dummy",
-        "register_tm_clones",
-        "deregister_tm_clones",
-        "call_weak_fn",
-        "__libc_csu_init",
-        "__libc_csu_fini",
-        "__clang_call_terminate",
-        "init_have_lse_atomics",
-        "__init_cpu_features",
-        "__init_cpu_features_resolver",
-        "__init_cpu_features_constructor",
-        "__cpu_indicator_init",
-    };
-    return TERM_FIND(names, name) >= 0;
-}
-
-static bool lacks_something(const struct listed_function *function)
-{
-    return !function->has_table || function->code.layout == LAYOUT_NONE;
-}
-
-static void excuse_at(struct listed_function *functions, size_t count, uint64_t address)
-{
-    size_t low = 0;
-    for (size_t high = count; low < high;) {
-        const size_t middle = low + (high - low) / 2;
-        if (functions[middle].code.address < (address & ~UINT64_C(1)))
-            low = middle + 1;
-        else
-            high = middle;
-    }
-    if (low < count && functions[low].code.address <= (address | 1) &&
-        functions[low].code.size <= START_UP_STUB_SIZE)
-        functions[low].excused = true;
-}
-
-static void mark_start_up(const struct binary *binary, struct listed_function *functions,
-                          size_t count)
-{
-    for (size_t i = 0; i < count; i++) {
-        struct listed_function *function = &functions[i];
-        function->excused =
-            function->code.outermost || (function->code.name && lacks_something(function) &&
-                                         has_start_up_name(function->code.name));
-    }
-    static const int64_t tags[] = {DT_INIT, DT_FINI};
-    for (size_t i = 0; i < COUNT_OF(tags); i++) {
-        uint64_t address = 0;
-        if (image_dynamic_value(binary->image, tags[i], &address))
-            excuse_at(functions, count, address);
-    }
-}
-
-void runtime_mark(const struct survey *survey, const struct binary *binary,
-                  struct listed_function *functions, size_t count)
-{
-    /* For a library that is all runtime, the rules word the fix by the fact `prebuilt`. */
     if (!facts_flag(survey->facts, FACT_PREBUILT))
         mark_runtime(functions, count);
-    mark_start_up(binary, functions, count);
+    else
+        for (size_t i = 0; i < count; i++)
+            functions[i].in_runtime = true;
 }

@@ -1,8 +1,5 @@
 #include "analysis/library/survey.h"
 
-#pragma weak debug_info_read
-#pragma weak debug_info_unit_at
-
 /* The C runtime's own stubs in an otherwise empty library take up to about this much. */
 #define EMPTY_LIBRARY_SIZE 512
 /* Leaves of fewer bytes in all cannot hold a loop that is worth profiling. */
@@ -81,7 +78,8 @@ static void list_functions(struct survey *survey, const struct surveyed_file *fi
             .has_table = 2 * cover_of_function(&cover, &next, function) >= function->size,
         };
     }
-    runtime_mark(survey, binary, listed, count);
+    runtime_mark(survey, listed, count);
+    start_up_excuse(binary, listed, count);
     survey->function_count += count;
 }
 

@@ -31,9 +31,9 @@ void libraries_relate(struct audit *audit);
 /* Puts offences, an array of FAULT_COUNT, into the facts. */
 void offences_publish(const struct offence *offences, struct facts *facts);
 
-/* Sets `in_runtime` and `excused` on the functions of one file. */
-void runtime_mark(const struct survey *survey, const struct binary *binary,
-                  struct listed_function *functions, size_t count);
+/* These set `in_runtime` and `excused` on the functions of one file. */
+void runtime_mark(const struct survey *survey, struct listed_function *functions, size_t count);
+void start_up_excuse(const struct binary *binary, struct listed_function *functions, size_t count);
 bool runtime_is_library(const char *name);
 
 /* A copy whose strings outlive the survey. */
