@@ -68,7 +68,8 @@ def test_without_build_ids():
     assert "--build-id" in match(stripped(path), path, "match")["advice"]
     match(stripped(path), game("-O0", ldflags=NO_ID), "mismatch")
     match(stripped(path), game("-Dengine_run=engine_fun", ldflags=NO_ID), "mismatch")
-    match(stripped(path), game(), "same_code")
+    run(f"llvm-objcopy{LLVM}", "-R", ".note.gnu.build-id", game(), "anonymous.so")
+    match(stripped(game()), "anonymous.so", "same_code")
 
 
 def test_same_code_from_another_link():

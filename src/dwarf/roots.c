@@ -75,10 +75,14 @@ static Dwarf_Unsigned get_section_count(void *object)
 }
 
 #ifdef DW_LIBDWARF_VERSION_MAJOR
+/* It checks sections against this, and sizes a table of its own by it. */
 static Dwarf_Unsigned get_file_size(void *object)
 {
-    (void)object;
-    return PTRDIFF_MAX;
+    const struct dwarf_parts *parts = object;
+    Dwarf_Unsigned size = sizeof(Elf64_Ehdr) + (PART_COUNT + 1) * sizeof(Elf64_Shdr);
+    for (enum dwarf_part part = 0; part < PART_COUNT; part++)
+        size += parts->content[part].size;
+    return size;
 }
 #endif
 
