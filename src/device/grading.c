@@ -136,10 +136,26 @@ void grading_add_outcome(const struct session *session, const struct audit *audi
     VECTOR_PUSH(session->arena, &session->result->libraries, outcome);
 }
 
-void grading_conclude(const struct session *session, const struct diagnosis *diagnosis,
+/* The file that was graded is gone after the run, so reports name what was sampled. */
+static void rename_recording(const struct session *session, struct diagnosis *diagnosis)
+{
+    const char *path = diagnosis->recording->path;
+    struct recording *renamed = arena_copy(session->arena, diagnosis->recording, sizeof *renamed);
+    renamed->path = session->result->subject;
+    diagnosis->recording = renamed;
+    VECTOR_EACH(finding, &diagnosis->findings) {
+        if (string_equal(finding->location.path, path))
+            finding->location.path = renamed->path;
+        if (string_equal(finding->subject_path, path))
+            finding->subject_path = finding->subject_name = renamed->path;
+    }
+}
+
+void grading_conclude(const struct session *session, struct diagnosis *diagnosis,
                       const struct audit *prediction)
 {
     struct probe_result *result = session->result;
+    rename_recording(session, diagnosis);
     result->diagnosis = diagnosis;
     VECTOR_EACH(finding, &diagnosis->findings)
         VECTOR_PUSH(session->arena, &result->findings, *finding);
