@@ -19,8 +19,8 @@ def check_against(symbol_file, shipped=None):
 
 @rule_case("symbols-missing")
 def test_symbols_missing(faulty):
-    other = good("arm64", "-O1", name="libother.so")
-    return check(stripped(good()), "--symbols", other if faulty else good())
+    other = good("arm64", "-O0", name="libother.so")
+    return check(stripped(good()), "--symbols", (other if faulty else good()).parent)
 
 
 @rule_case("symbols-not-given")
@@ -35,7 +35,7 @@ def test_symbols_stripped(faulty):
 
 @rule_case("symbols-mismatch")
 def test_symbols_mismatch(faulty):
-    report = check_against(good("arm64", "-O1") if faulty else good())
+    report = check_against(good("arm64", "-O0") if faulty else good())
     assert report.status == faulty
     return report
 
@@ -64,7 +64,7 @@ def test_symbols_unverified(faulty):
 
 @rule_case("symbols-stale-copies")
 def test_symbols_stale_copies(faulty):
-    copy(good("arm64", "-O1") if faulty else good(), "symbols/Debug/libgame.so")
+    copy(good("arm64", "-O0") if faulty else good(), "symbols/Debug/libgame.so")
     report = check_against(good())
     assert report.library["symbols"]["relation"] == "match"
     return report

@@ -37,7 +37,7 @@ static const char *span_of(const struct terminal *terminal, const library_list *
     double least = -1;
     double most = -1;
     VECTOR_EACH(library, row) {
-        const double share = frames ? (*library)->frame_share : (*library)->unwind_share;
+        const double share = frames ? (*library)->frame_cover : (*library)->table_cover;
         least = share >= 0 && (least < 0 || share < least) ? share : least;
         most = GREATER(most, share);
     }

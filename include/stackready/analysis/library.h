@@ -77,6 +77,9 @@ struct library {
     double thumb_share;     /* negative outside 32-bit ARM, or if unknown */
     double unwind_share;    /* of the code's bytes; negative if unknown */
     unsigned unwind_tables; /* bit N: enum unwind_table N has a usable entry */
+    /* The two shares as tables show them: of the code that needs a record or an entry. */
+    double frame_cover;
+    double table_cover;
     const char *packing;    /* "none", "aps2", "relr" or "aps2+relr" */
     enum debug_level debug_level;
     uint64_t page_alignment;

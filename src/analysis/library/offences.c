@@ -263,6 +263,19 @@ static offender_list without_ignored(const struct survey *survey, const offender
     return left;
 }
 
+static double share_without(const struct survey *survey, enum fault fault, enum fault in_runtime)
+{
+    uint64_t whole = 0;
+    uint64_t faulty = 0;
+    for (size_t i = 0; i < survey->function_count; i++) {
+        const struct listed_function *function = &survey->functions[i];
+        whole += function->excused ? 0 : weight(function, fault);
+        if (has_fault(survey, function, function->in_runtime ? in_runtime : fault))
+            faulty += weight(function, fault);
+    }
+    return whole ? (double)(whole - faulty) / (double)whole : -1;
+}
+
 void measure_offences(const struct survey *survey)
 {
     struct library *library = survey->library;
@@ -288,6 +301,8 @@ void measure_offences(const struct survey *survey)
             any_ignored = true;
         }
     }
+    library->frame_cover = share_without(survey, FAULT_NO_RECORD, FAULT_NO_RECORD_IN_RUNTIME);
+    library->table_cover = share_without(survey, FAULT_NO_TABLE, FAULT_NO_TABLE_IN_RUNTIME);
     offences_publish(library->offences, survey->facts);
     if (any_ignored)
         library->unignored = arena_copy(survey->arena, unignored, sizeof unignored);

@@ -151,6 +151,8 @@ static void identify(const struct survey *survey)
         .frame_share = -1,
         .thumb_share = -1,
         .unwind_share = -1,
+        .frame_cover = -1,
+        .table_cover = -1,
         .worth_sampling = true,
     };
     facts_set_text(survey->facts, FACT_PATH, library->path);
