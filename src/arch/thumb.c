@@ -314,7 +314,7 @@ static void decode(struct bytes code, uint64_t address, struct instruction *out)
     begin(out, 2);
     if (half < 0xe800) {
         decode_narrow(half, address + 4, out);
-    } else if (code.size < 4) {
+    } else if (code.size < 4 || load_u32(code.data) == UINT32_MAX) {
         out->operation = OP_INVALID;
     } else {
         out->size = 4;

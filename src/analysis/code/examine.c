@@ -18,6 +18,7 @@ struct examination {
     uint64_t after_link_push;   /* the address after the latest push of only the link register */
     uint32_t borrowed;          /* registers of its caller that it uses without saving them */
     bool calls;
+    bool is_outlined_from; /* it calls an outlined fragment */
     bool jumps_out;
     bool branches;
 };
@@ -111,11 +112,12 @@ static bool calls_fragment(struct examination *exam)
     const struct glimpse glimpse = glimpse_callee(exam, &frame);
     const char *name = glimpse.is_straight ? name_at(exam, call->target) : NULL;
     const bool is_fragment =
-        glimpse.is_straight &&
-        (name ? name_is_outlined(name)
-              : glimpse.borrows || call_is_wrapped(exam) || outlives_call(exam));
+        glimpse.is_straight && (name ? name_is_outlined(name)
+                                     : glimpse.borrows || exam->is_outlined_from ||
+                                           call_is_wrapped(exam) || outlives_call(exam));
     if (is_fragment || links_aside)
         exam->frame = frame;
+    exam->is_outlined_from |= is_fragment;
     return links_aside || (is_fragment && glimpse.returns);
 }
 
@@ -321,7 +323,7 @@ void examine_function(const struct survey *survey, struct literal_pool *pool,
         exam.constants = (struct constants){0};
     exam.after_link_push = 0;
     exam.borrowed = 0;
-    exam.calls = exam.jumps_out = exam.branches = false;
+    exam.calls = exam.is_outlined_from = exam.jumps_out = exam.branches = false;
     read_code(&exam);
     conclude(&exam);
 }

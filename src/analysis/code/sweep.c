@@ -6,6 +6,7 @@
 #include "analysis/code/sweep.h"
 
 #define LOOK_AHEAD_LIMIT 48
+#define ARM_RUN_BYTES 20
 #define BRANCH_DISTANCE_LIMIT 0x8000
 
 enum piece {
@@ -158,11 +159,19 @@ static bool changes_encoding(const struct trace *trace)
     return trace->reader.set->encoding == ENCODING_ARM && !seems_arm(&trace->reader, trace->piece);
 }
 
+/* A small integer, as in the tables that runtimes keep between their functions. */
+static bool is_small_number(const struct reader *reader, uint64_t address)
+{
+    const struct bytes code = reader_bytes(reader, address);
+    return (reader->set->encoding != ENCODING_NONE || reader->set->alignment == 4) &&
+           address % 4 == 0 && code.size >= 4 && load_u32(code.data) + 0x100 < 0x4100;
+}
+
 static bool piece_continues(const struct trace *trace)
 {
     if (trace->piece <= trace->reach)
         return true;
-    if (changes_encoding(trace))
+    if (changes_encoding(trace) || is_small_number(&trace->reader, trace->piece))
         return false;
     switch (look_ahead(trace)) {
     case PIECE_REJOINS:
@@ -308,7 +317,8 @@ static bool trace_function(struct trace *trace)
         if (operation == OP_OTHER)
             continue;
         if (is_junk(trace->sweep, reader)) {
-            if (reader->address < trace->reach || (trace->trusted && trace->end == trace->start))
+            if ((reader->address < trace->reach && (trace->opened || trace->trusted)) ||
+                (trace->trusted && trace->end == trace->start))
                 continue;
             trace->sweep->calls.count = trace->whole_calls;
             return false;
@@ -329,7 +339,16 @@ static bool trace_function(struct trace *trace)
     return true;
 }
 
-/* After data, code resumes at something that builds a frame, or that a pointer leads to. */
+static bool is_run_of_arm(const struct reader *reader, uint64_t address)
+{
+    const struct bytes code = reader_bytes(reader, address);
+    size_t at = 0;
+    while (at < ARM_RUN_BYTES && at + 4 <= code.size && code.data[at + 3] >> 4 == 14)
+        at += 4;
+    return at == ARM_RUN_BYTES && address % 4 == 0;
+}
+
+/* After data, code resumes at something that builds a frame, or that is plainly ARM code. */
 static uint64_t find_prologue(const struct sweep *sweep, struct reader reader)
 {
     const bool is_arm32 = reader.set->encoding != ENCODING_NONE;
@@ -337,11 +356,12 @@ static uint64_t find_prologue(const struct sweep *sweep, struct reader reader)
         reader.set = arch_instruction_set(sweep->image->abi, ENCODING_THUMB);
     reader.pool = NULL;
     for (uint64_t at = reader.next; reader_next(&reader); reader_seek(&reader, at)) {
-        const bool builds_frame = reader.set->alignment == 4 || reader.set->longest == 8
+        const bool builds_frame = has_link_register(&reader) && !is_arm32
                                       ? stack_change(&reader) < 0
                                       : saves_return_address(&reader);
         if ((builds_frame && (has_link_register(&reader) || at % 16 == 0)) ||
-            (is_arm32 && seems_arm(&reader, at) && is_arm_prologue(sweep, at)))
+            (is_arm32 && seems_arm(&reader, at) &&
+             (is_run_of_arm(&reader, at) || is_arm_prologue(sweep, at))))
             return at;
         at += reader.set->alignment;
     }
@@ -394,7 +414,10 @@ void sweep_span(struct sweep *sweep, const struct span *span)
             .whole_calls = sweep->calls.count,
             .trusted = start.source == SOURCE_SYMBOL || start.source == SOURCE_CALL_TARGET,
         };
-        const bool is_whole = trace_function(&trace);
+        const bool is_data = !trace.trusted && is_small_number(&reader, start.address);
+        if (is_data)
+            (void)reader_next(&trace.reader);
+        const bool is_whole = !is_data && trace_function(&trace);
         start.size = (uint32_t)LESSER(trace.end - trace.start, UINT32_MAX);
         if (start.size)
             VECTOR_PUSH(sweep->arena, &sweep->found, start);
