@@ -19,4 +19,4 @@ fix:
     default: record with --user-buffer-size 256M --no-cut-samples, or at a lower rate with -f 1000
   - when: {profile.copy_size: {lt: 60000}}
     default: record with --call-graph dwarf,65528
-  - default: record with --call-graph fp, which needs no copy; or move large buffers off the stack
+  - default: move large buffers off the stack; or build with frame pointers and record with --call-graph fp

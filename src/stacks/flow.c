@@ -48,6 +48,11 @@ static const struct function *find_export(struct grader *grader, struct module *
     return map_get(module->exports, name);
 }
 
+bool flow_is_exported(struct grader *grader, const struct place *place)
+{
+    return place->symbol && find_export(grader, place->module, place->symbol) == place->function;
+}
+
 static void reach_function(struct reach *reach, struct module *module,
                            const struct function *function)
 {

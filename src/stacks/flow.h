@@ -21,5 +21,7 @@ enum link flow_link_past_one(struct grader *grader, const struct site *caller,
                              const struct place *callee);
 /* Whether one of the calls of `caller`, which has a function, leads to `callee`. */
 enum link flow_calls(struct grader *grader, struct place *caller, const struct place *callee);
+/* Whether other modules can call the function by name. */
+bool flow_is_exported(struct grader *grader, const struct place *place);
 /* A function of the same module that calls `callee` and has no record for the kernel; or NULL. */
 struct place *flow_hidden_caller(struct grader *grader, const struct place *callee);

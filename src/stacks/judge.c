@@ -93,8 +93,9 @@ static struct loss blame_hidden_caller(const struct step *step)
 static struct loss check_leaf(const struct step *step)
 {
     const enum link link = flow_link_past_one(step->grader, step->next, step->site->place);
-    if (link == LINK_DIRECT)
-        return allow_leaf(step);
+    const bool is_from_outside = step->next->place->module != step->site->place->module &&
+flow_is_exported(step->grader, step->site->place);
+if (link == LINK_DIRECT || (link == LINK_POSSIBLE && is_from_outside)) return allow_leaf(step);
     const struct loss hidden = blame_hidden_caller(step);
     if (hidden.kind)
         return hidden;
@@ -330,15 +331,14 @@ static bool has_true_caller(const struct step *step)
             next->is_signal_return || string_equal(next->place->symbol, "__start_context"));
 }
 
-/* Whether the frames up to `index` end in a start routine, and then only the system's own code. */
+/* Whether the frames up to `index` end in a start routine, and then only the runtime's code. */
 static bool has_passed_start(struct grader *grader, const struct walk *walk, size_t index)
 {
     for (size_t at = index + 1; at-- > 0;) {
         const struct site *site = walk->sites[at];
         if (root_is_start_routine(grader, site, walk->traits.is_worker))
             return true;
-        if (!site->place->module || !site->place->module->is_system)
-            return false;
+        if (!root_is_plumbing(site->place)) return false;
     }
     return false;
 }

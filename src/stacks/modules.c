@@ -169,13 +169,13 @@ static bool has_recorded_id(struct arena *arena, const struct mapped_file *file,
     return image->build_id.size && recorded_build_id_is(file, string_hex(arena, image->build_id));
 }
 
-static void adopt_image(struct grader *grader, struct module *module, const struct image *image,
-                        enum pairing pairing)
+static void adopt_image(struct grader *grader, struct module *module, const struct image *image, const struct image *names, enum pairing pairing)
 {
     struct binary *binary = ARENA_NEW(grader->arena, struct binary);
     binary->image = image;
     binary->tables = unwind_tables_read(grader->arena, image, NULL);
-    binary->code = code_map_build(grader->arena, image, NULL, binary->tables);
+    binary->names = names;
+binary->code = code_map_build(grader->arena, image, names, binary->tables);
     set_binary(module, binary, pairing);
 }
 
@@ -190,7 +190,7 @@ static bool pair_with_symbols(struct grader *grader, struct module *module,
                                       wanted->file->build_id, &path)
             : NULL;
     if (same && !same->is_debug_only) {
-        adopt_image(grader, module, same, PAIRING_BUILD_ID);
+        adopt_image(grader, module, same, NULL, PAIRING_BUILD_ID);
         module->path = path;
         return true;
     }
@@ -236,6 +236,23 @@ static struct bytes own_vdso(const struct mapping *mapping)
     return (struct bytes){start, header->e_shoff + (size_t)header->e_shnum * header->e_shentsize};
 }
 
+/* Under --symbols, or where a distribution's debug package puts it. */
+static const struct image *find_local_names(struct grader *grader, const struct image *image)
+{
+    if (!image->build_id.size)
+        return NULL;
+    struct arena *arena = grader->arena;
+    const char *id = string_hex(arena, image->build_id);
+    const char *path = NULL;
+    const struct image *names =
+        symbol_index_find_build(arena, grader->options->audit->symbols, id, &path);
+    struct bytes content;
+    struct error error;
+    if (!names && file_map(arena, arena_format(arena, "/usr/lib/debug/.build-id/%.2s/%s.debug", id, id + 2), &content, &error))
+        names = image_open(arena, content, &error);
+    return names && symbols_compare(arena, image, names).relation == RELATION_MATCH ? names : NULL;
+}
+
 /* As perf itself does, but only on evidence that it is the same file. */
 static void pair_locally(struct grader *grader, struct module *module, const struct wanted *wanted)
 {
@@ -257,7 +274,7 @@ static void pair_locally(struct grader *grader, struct module *module, const str
         return;
     }
     arena_adopt(grader->arena, arena);
-    adopt_image(grader, module, image, PAIRING_LOCAL);
+    adopt_image(grader, module, image, find_local_names(grader, image), PAIRING_LOCAL);
 }
 
 /* Linux perf knows only the APK and an offset. Split APKs share offsets, so the code must fit. */

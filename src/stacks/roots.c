@@ -150,13 +150,26 @@ static bool ends_all_workers(const struct site *site)
            site->worker_ends >= module->worker_ends - module->worker_ends / 10;
 }
 
+/* What the templates of std::thread and std::async call the user's function from. */
+static bool starts_cxx_thread(const char *symbol, bool is_worker)
+{
+    return (strstr(symbol, "_State_impl") && strstr(symbol, "_M_run")) ||
+           strstr(symbol, "__thread_proxy") ||
+           (is_worker && strstr(symbol, "_Task_setter") && strstr(symbol, "_Invoker"));
+}
+
+bool root_is_plumbing(const struct place *place)
+{
+    return (place->module && place->module->is_system) ||
+           (place->symbol && (strstr(place->symbol, "__future_base") || strstr(place->symbol, "call_once")));
+}
+
 bool root_is_start_routine(struct grader *grader, const struct site *site, bool is_worker)
 {
     struct module *module = site->place->module;
     const struct function *function = site->place->function;
     const char *symbol = site->place->symbol;
-    if (symbol && ((strstr(symbol, "_State_impl") && strstr(symbol, "_M_run")) ||
-                   strstr(symbol, "__thread_proxy")))
+    if (symbol && starts_cxx_thread(symbol, is_worker))
         return true;
     if (!function)
         return module && !module->binary && is_worker && ends_all_workers(site);

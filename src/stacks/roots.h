@@ -9,5 +9,7 @@ bool root_is_entry(const struct module *module, const struct function *function)
 bool root_is_at(struct grader *grader, struct site *site);
 /* Whether the function is one that a thread or the program starts in, but which others may call. */
 bool root_is_start_routine(struct grader *grader, const struct site *site, bool is_worker);
+/* Whether it is the system's or the C++ library's, such as may lie above a start routine. */
+bool root_is_plumbing(const struct place *place);
 /* Whether a function that has no caller calls `leaf`. */
 bool root_calls(struct grader *grader, const struct place *leaf);
