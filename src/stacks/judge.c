@@ -12,7 +12,8 @@ const struct cause_spec cause_specs[CAUSE_KIND_COUNT] = {
 };
 
 enum {
-    FIRST_ANDROID_WITH_ROSEGMENT = 11
+    FIRST_ANDROID_WITH_ROSEGMENT = 11,
+    CALLER_SEARCH_LIMIT = 2 << 20, /* bytes of code */
 };
 
 /* One frame of a stack, and the step from it to its caller. */
@@ -79,24 +80,31 @@ static struct loss allow_leaf(const struct step *step)
 }
 
 /* A frameless leaf hides its caller, so a fault in that caller has to be found in the code. */
-static struct loss blame_hidden_caller(const struct step *step)
+static struct loss blame_hidden_caller(const struct step *step, bool chain_goes_on)
 {
-    struct place *caller = flow_hidden_caller(step->grader, step->site->place);
-    const struct module *module = step->site->place->module;
-    if (!caller && module->omits_records && !module->is_system)
-        return blame_here(step, record_fault(step, step->site->place->function));
-    if (!caller || caller->is_root)
-        return blame_here(step, CAUSE_NONE);
-    return blame(step, record_fault(step, caller->function), caller);
+    struct place *leaf = step->site->place;
+    const struct module *module = leaf->module;
+    /* Where most functions lack a record, the search would only put a name to it. */
+    const bool is_worth_search =
+        !module->omits_records || (!step->traits->is_alternative &&
+                                   module->binary->code->function_size < CALLER_SEARCH_LIMIT);
+    struct place *caller = is_worth_search ? flow_hidden_caller(step->grader, leaf) : NULL;
+    if (caller && !caller->is_root)
+        return blame(step, record_fault(step, caller->function), caller);
+    /* The leaves of the system's libraries are mostly called from outside. */
+    const bool is_likely =
+        !caller && module->omits_records && !(module->is_system && chain_goes_on);
+    return blame_here(step, is_likely ? record_fault(step, leaf->function) : CAUSE_NONE);
 }
 
 static struct loss check_leaf(const struct step *step)
 {
     const enum link link = flow_link_past_one(step->grader, step->next, step->site->place);
     const bool is_from_outside = step->next->place->module != step->site->place->module &&
-flow_is_exported(step->grader, step->site->place);
-if (link == LINK_DIRECT || (link == LINK_POSSIBLE && is_from_outside)) return allow_leaf(step);
-    const struct loss hidden = blame_hidden_caller(step);
+                                 flow_is_exported(step->grader, step->site->place);
+    if (link == LINK_DIRECT || (link == LINK_POSSIBLE && is_from_outside))
+        return allow_leaf(step);
+    const struct loss hidden = blame_hidden_caller(step, true);
     if (hidden.kind)
         return hidden;
     return link == LINK_POSSIBLE ? allow_leaf(step) : blame_here(step, CAUSE_UNEXPLAINED);
@@ -257,7 +265,7 @@ static struct loss explain_leaf_stop(const struct step *step)
         return allow_leaf(step);
     if (leaf->function->uses_frame_register || leaf->function->false_record)
         return blame_here(step, record_fault(step, leaf->function));
-    const struct loss hidden = blame_hidden_caller(step);
+    const struct loss hidden = blame_hidden_caller(step, false);
     if (hidden.kind)
         return hidden;
     if (step->traits->end == END_OUT_OF_STACK)
@@ -338,7 +346,8 @@ static bool has_passed_start(struct grader *grader, const struct walk *walk, siz
         const struct site *site = walk->sites[at];
         if (root_is_start_routine(grader, site, walk->traits.is_worker))
             return true;
-        if (!root_is_plumbing(site->place)) return false;
+        if (!root_is_plumbing(site->place))
+            return false;
     }
     return false;
 }

@@ -169,13 +169,14 @@ static bool has_recorded_id(struct arena *arena, const struct mapped_file *file,
     return image->build_id.size && recorded_build_id_is(file, string_hex(arena, image->build_id));
 }
 
-static void adopt_image(struct grader *grader, struct module *module, const struct image *image, const struct image *names, enum pairing pairing)
+static void adopt_image(struct grader *grader, struct module *module, const struct image *image,
+                        const struct image *names, enum pairing pairing)
 {
     struct binary *binary = ARENA_NEW(grader->arena, struct binary);
     binary->image = image;
     binary->tables = unwind_tables_read(grader->arena, image, NULL);
     binary->names = names;
-binary->code = code_map_build(grader->arena, image, names, binary->tables);
+    binary->code = code_map_build(grader->arena, image, names, binary->tables);
     set_binary(module, binary, pairing);
 }
 
@@ -248,7 +249,9 @@ static const struct image *find_local_names(struct grader *grader, const struct 
         symbol_index_find_build(arena, grader->options->audit->symbols, id, &path);
     struct bytes content;
     struct error error;
-    if (!names && file_map(arena, arena_format(arena, "/usr/lib/debug/.build-id/%.2s/%s.debug", id, id + 2), &content, &error))
+    if (!names &&
+        file_map(arena, arena_format(arena, "/usr/lib/debug/.build-id/%.2s/%s.debug", id, id + 2),
+                 &content, &error))
         names = image_open(arena, content, &error);
     return names && symbols_compare(arena, image, names).relation == RELATION_MATCH ? names : NULL;
 }

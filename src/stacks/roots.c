@@ -161,7 +161,8 @@ static bool starts_cxx_thread(const char *symbol, bool is_worker)
 bool root_is_plumbing(const struct place *place)
 {
     return (place->module && place->module->is_system) ||
-           (place->symbol && (strstr(place->symbol, "__future_base") || strstr(place->symbol, "call_once")));
+           (place->symbol &&
+            (strstr(place->symbol, "__future_base") || strstr(place->symbol, "call_once")));
 }
 
 bool root_is_start_routine(struct grader *grader, const struct site *site, bool is_worker)

@@ -27,6 +27,9 @@ static struct place *enter_place(struct grader *grader, struct module *module, c
 
 static void name_place(struct grader *grader, struct place *place, const char *symbol)
 {
+    const char *version = strchr(symbol, '@');
+    if (version && version > symbol && !string_equal(version, "@plt") && place->function)
+        symbol = arena_substring(grader->arena, symbol, (size_t)(version - symbol));
     place->symbol = symbol;
     place->frame.function = symbol_demangle(grader->arena, symbol);
     place->is_root = place->is_root || root_has_name(symbol);
