@@ -13,4 +13,4 @@ explain: |
   example, simpleperf misreads .ARM.exidx in lld's default segment layout, and stackready does not.
 
   Trust the verdict, and apply the fix of the rule that is named.
-fix: "see: stackready explain {probe.stricter_rule}"
+fix: "stackready explain {probe.stricter_rule}"

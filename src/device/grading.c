@@ -125,13 +125,16 @@ static void note_stricter_verdict(const struct session *session, const struct au
 void grading_add_outcome(const struct session *session, const struct audit *audit,
                          const struct library *library, struct library_outcome outcome)
 {
+    const term_set asked = session->options->audit->methods;
+    const term_set wanted = asked ? asked : TERM_BIT(METHOD_FP) | TERM_BIT(METHOD_DWARF);
     outcome.name = library->name;
     for (enum method method = 0; method < PROBE_METHOD_COUNT; method++) {
-        const double share = outcome.by_method[method].whole_share;
+        const struct measurement measured = outcome.by_method[method];
         outcome.predicted[method] = library->verdicts[method];
-        if (outcome.predicted[method] == VERDICT_NOT_READY && !outcome.other_build &&
-            share >= session->options->min_whole)
-            note_stricter_verdict(session, audit, library, method, share);
+        if ((wanted & TERM_BIT(method)) && outcome.predicted[method] == VERDICT_NOT_READY &&
+            !outcome.other_build && measured.samples >= LEAST_SAMPLES &&
+            measured.whole_share >= session->options->min_whole)
+            note_stricter_verdict(session, audit, library, method, measured.whole_share);
     }
     VECTOR_PUSH(session->arena, &session->result->libraries, outcome);
 }

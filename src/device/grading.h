@@ -4,6 +4,10 @@
 
 #include "device/session.h"
 
+enum {
+    LEAST_SAMPLES = 20, /* that a share must rest on to be held against a verdict */
+};
+
 /* A copy here of a file that the device mapped. */
 struct device_file {
     const char *host_path;

@@ -6,7 +6,6 @@
 #define SIGNAL_RETURN "workload_signal_return"
 
 enum {
-    LEAST_SAMPLES = 20,
     /* A workload stops at its count of samples. A busy device may take this much longer to get it.
      */
     SLOWNESS_ALLOWED = 10,

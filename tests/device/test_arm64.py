@@ -51,7 +51,7 @@ def make_game(path, *flags):
     single_segment = ["-nostdlib", "-Wl,-N", "-Wl,--build-id"]
     library = work_library(GCC, f"{path}.d/libgame.so", *KEEP_FRAMES, *single_segment, *flags)
     member = zipfile.ZipInfo("lib/arm64-v8a/libgame.so")
-    member.extra = bytes(PAGE_SIZE - len(member.FileHeader()))
+    member.extra = bytes(PAGE_SIZE - zipfile.sizeFileHeader - len(member.filename))
     with zipfile.ZipFile(path, "w") as apk:
         apk.writestr(member, library.read_bytes() + bytes(PAGE_SIZE))
         apk.writestr("AndroidManifest.xml", manifest(application='android:debuggable="true"'))
