@@ -1,0 +1,53 @@
+"""The code keeps to the layers in docs/architecture.md."""
+
+import re
+
+from support.tool import ROOT
+
+TABLE = re.findall(r"^\| (\d) \| (.*?) \|", (ROOT / "docs/architecture.md").read_text(), re.M)
+LAYERS = {name: int(layer) for layer, names in TABLE for name in re.findall(r"`(\w+)`", names)}
+THIRD_PARTY = re.compile(r"#include <(libelf|gelf|libdwarf|dwarf|jansson|yaml|pcre2|Zydis|zlib)\b")
+
+
+def module_of(path):
+    """From a path below src/ or include/stackready/."""
+    name = re.split("[/.]", path)[0]
+    return "stacks" if name == "gmon" else name
+
+
+def files():
+    for base in (ROOT / "src", ROOT / "include/stackready"):
+        for path in sorted(base.rglob("*.[ch]")):
+            module = module_of(str(path.relative_to(base)))
+            if module != "sampler":
+                yield module, path
+
+
+def test_every_module_has_a_layer():
+    assert {module for module, _ in files()} == set(LAYERS)
+
+
+def test_a_module_includes_only_the_contracts_of_lower_layers():
+    wrong = []
+    for module, path in files():
+        for public, name in re.findall(r'#include "(stackready/)?([^"]+)"', path.read_text()):
+            other = module_of(name)
+            if other == module or other not in LAYERS:
+                continue
+            if not public or not (other == "base" or LAYERS[other] < LAYERS[module]):
+                wrong.append(f"{path.relative_to(ROOT)} includes {name}")
+    assert wrong == []
+
+
+def test_contracts_have_no_third_party_types_and_only_one_module_uses_libdwarf():
+    for module, path in files():
+        text = path.read_text()
+        assert not ("include" in path.parts and THIRD_PARTY.search(text)), path
+        assert module == "dwarf" or "libdwarf.h" not in text, path
+
+
+def test_only_the_command_line_prints_or_exits():
+    speaks = re.compile(r"(?<![\w.>])(f?printf|f?puts|perror|exit)\(")
+    assert [
+        str(p) for module, p in files() if module != "cli" and speaks.search(p.read_text())
+    ] == []
