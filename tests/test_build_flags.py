@@ -167,6 +167,12 @@ def test_a_fix_leaves_the_rest_of_a_linker_list_alone():
     assert report.finding("args-symbols-stripped")["fix"].startswith("remove -s where")
 
 
+def test_a_flag_that_stands_for_a_setting_is_mended_by_a_setting():
+    options = "ac_add_options --target=x86_64-linux-android\nac_add_options --disable-optimize\n"
+    finding = check(write("mozconfig", options)).finding("args-unoptimised")
+    assert (place(finding), finding["fix"]) == ("mozconfig:2", "ac_add_options --enable-optimize")
+
+
 def test_marm_is_never_offered_for_kernel_call_graphs_under_clang():
     for flags in ("-mthumb", "-marm", "-mthumb -fomit-frame-pointer"):
         report = check(build_log(flags, compiler=clang_for("armeabi-v7a")), "--for", "fp")

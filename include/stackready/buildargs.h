@@ -19,8 +19,8 @@ struct build_flag {
     const char *text; /* one argument, unquoted */
     enum flag_source source;
     struct location origin;
-    /* Where it is written ("TUNING"), what it translates ("enable_profiling = true"), or whose
-     * default it is ("the NDK"). May be NULL. */
+    /* Where it is written ("TUNING"), what it translates ("symbol_level = 0", with an `=`, or
+     * "--disable-optimize"), or whose default it is ("the NDK"). May be NULL. */
     const char *setting;
 };
 

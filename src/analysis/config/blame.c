@@ -50,7 +50,9 @@ static const char *place(const struct blamer *blamer, struct location origin)
 /* Whether the flag stands for a setting such as `symbol_level = 0`, not for text in the file. */
 static bool is_translation(const struct build_flag *flag)
 {
-    return flag->setting && strchr(flag->setting, '=') && !strstr(flag->setting, flag->text);
+    const char *setting = flag->setting;
+    return setting && !strstr(setting, flag->text) &&
+           (strchr(setting, '=') || strstr(setting, "--enable-") || strstr(setting, "--disable-"));
 }
 
 /* The variable or command that holds the flag, after `preposition`; or "". */
