@@ -59,7 +59,7 @@ void arena_adopt(struct arena *parent, struct arena *child);
 #define VECTOR_EACH(item, vector)                                                                  \
     /* NOLINTNEXTLINE(bugprone-macro-parentheses): `item` is a declarator */                       \
     for (__typeof__(*(vector)->items) *item = (vector)->items;                                     \
-         (item) && (item) < (vector)->items + (vector)->count; (item)++)
+         (vector)->count && (item) < (vector)->items + (vector)->count; (item)++)
 
 #define VECTOR_SORT(vector, compare)                                                               \
     array_sort((vector)->items, (vector)->count, sizeof *(vector)->items, compare)
