@@ -1,0 +1,70 @@
+"""Cargo.toml and .cargo/config.toml."""
+
+import pytest
+from support.configs import config, configs, project, refusal, where, written
+
+WORKSPACE = {
+    "game/Cargo.toml": '''[package]
+name = "my-game"
+description = """two \\u00e9 "quoted"
+lines"""
+[lib]
+crate-type = ["cdylib"]
+[[bin]]
+name = 'a'
+[[bin]]
+when = 1979-05-27 07:32:00Z
+[target.'cfg(unix)'.dependencies]
+log = { version = "0.4", features = [] }
+[profile.release]
+debug = true
+''',
+    "Cargo.toml": """[workspace]
+[profile.release]
+strip = "symbols"
+[profile.profiling]
+inherits = "release"
+debug = "line-tables-only"
+strip = false
+""",
+    ".cargo/config.toml": """[build]
+rustflags = ["-C", "force-frame-pointers=yes"]
+[target.'cfg(all(target_os = "android", any(target_arch = "x86", target_arch = "aarch64")))']
+rustflags = "-C link-arg=-Wl,--build-id -Cforce-frame-pointers=no"
+""",
+}
+
+
+def test_target_rustflags_replace_the_general_ones(tmp_path):
+    found = {c["abi"]: c["frame_pointers"] for c in configs(project(tmp_path, WORKSPACE))}
+    # rustc keeps frame records on arm64 even when told not to force them.
+    assert found == {"armeabi-v7a": "kept", "arm64-v8a": "kept", "x86": "omitted", "x86_64": "kept"}
+
+
+def test_profiles_come_from_the_workspace_and_inherit(tmp_path):
+    path = project(tmp_path, WORKSPACE)
+    release = config(path, "--abi", "x86")
+    assert (release["output"], release["debug_info"]) == ("libmy_game.so", "none")
+    assert where(release["link_flags"], "-Wl,--strip-all") == ("Cargo.toml", 3)
+    profiling = config(tmp_path / ".cargo/config.toml", "--abi", "x86", "--variant", "profiling")
+    assert profiling["debug_info"] == "lines"
+    assert written(profiling["link_flags"]) == ["-Wl,--build-id"]
+    assert "bench, profiling" in refusal(path, "--variant", "absent")
+
+
+@pytest.mark.parametrize(
+    "text, cause",
+    [
+        ('a = "b', "never closed"),
+        ("a = [1,", "never closed"),
+        ("a = b", "needs quotes"),
+        ("a = 1 2", "end of the line"),
+        ("[profile.p]", "defined twice"),
+        ('inherits = "p"', "cycle"),
+        ("a = " + "[" * 1000, "too deeply"),
+    ],
+)
+def test_bad_input_names_its_line(tmp_path, text, cause):
+    path = project(tmp_path, {"Cargo.toml": f"[profile.p]\n{text}\n"})
+    message = refusal(path, "--variant", "p")
+    assert "Cargo.toml:2: " in message and cause in message

@@ -1,0 +1,250 @@
+"""CMakeLists.txt, against the commands that CMake itself generates."""
+
+import json
+import random
+import re
+import shlex
+
+import pytest
+from support.configs import config, configs, project, refusal, where
+from support.tool import FIXTURES, need, run
+from support.toolchain import LLVM
+
+HEAD = "cmake_minimum_required(VERSION 3.22)\nproject(demo C CXX)\n"
+GAME = "add_library(game SHARED a.c)\n"
+KEEP, OMIT = "-fno-omit-frame-pointer", "-fomit-frame-pointer"
+SOURCES = {name: "" for name in ("a.c", "b.c", "c.cpp", "sub/d.c")}
+COMPARED = re.compile(r"-(O|g|m|fx|f(no-)?(omit|unwind)|Wl,-x)")
+
+LANGUAGE = r"""
+#[=[ add_compile_options(-fx-comment) ]=]
+option(FAST "" ON)
+set(LIST -fx-a "-fx-b" [[-fx-c]] -fx-a) # a comment
+list(REMOVE_ITEM LIST -fx-b)
+list(INSERT LIST 1 -fx-inserted)
+list(TRANSFORM LIST APPEND 1)
+string(APPEND CMAKE_C_FLAGS " -fx-c-only \
+ -fx-continued")
+string(REPLACE "-O3" "-O1" CMAKE_C_FLAGS_RELEASE "${CMAKE_C_FLAGS_RELEASE}")
+string(REGEX REPLACE "-O([0-9])" "-fx-level\\1" CMAKE_CXX_FLAGS_RELEASE ${CMAKE_CXX_FLAGS_RELEASE})
+include(helpers.cmake)
+ADD_COMPILE_OPTIONS(${LIST})
+add_definitions(-fx-definition -DX)
+add_subdirectory(sub)
+add_library(base INTERFACE)
+add_library(demo::base ALIAS base)
+target_compile_options(base INTERFACE -fx-base -fx-a1 "$<$<COMPILE_LANGUAGE:CXX>:-fx-p;-fx-q>")
+file(GLOB FOUND *.c *.cpp)
+add_library(game SHARED ${FOUND})
+target_link_libraries(game PRIVATE inner demo::base -Wl,-xlibrary debug -Wl,-xdebug)
+target_link_options(game PRIVATE LINKER:-xone "LINKER:SHELL:-xtwo -xthree")
+set_target_properties(game PROPERTIES COMPILE_FLAGS "-fx-property" LINK_FLAGS -Wl,-xflag)
+set_property(TARGET game APPEND PROPERTY COMPILE_OPTIONS $<IF:$<CONFIG:Debug>,-fx-slow,-fx-fast>)
+set_source_files_properties(b.c PROPERTIES COMPILE_FLAGS -fx-file COMPILE_OPTIONS -fx-a1)
+target_compile_options(game BEFORE PRIVATE -fx-first "SHELL:-fx-s -fx-s" ${FROM_SUB})
+tune(game LEVEL 2 EXTRA -fx-e1 -fx-e2)
+foreach(n RANGE 1 7 2)
+  math(EXPR twice "(${n} + 1) * 2")
+  if(n EQUAL 3)
+    continue()
+  elseif(twice GREATER 12)
+    break()
+  endif()
+  flag(n${twice})
+endforeach()
+if(ANDROID_ABI MATCHES "^arm(eabi|64)" AND NOT (MSVC OR NOT FAST))
+  flag(${CMAKE_MATCH_1})
+elseif("${ANDROID_ABI}" STREQUAL "x86_64")
+  flag(intel)
+endif()
+set(CMAKE_SHARED_LINKER_FLAGS "${CMAKE_SHARED_LINKER_FLAGS} -Wl,-xlate")
+set(CMAKE_C_FLAGS "${CMAKE_C_FLAGS} -fx-late")
+"""
+HELPERS = """include_guard()
+function(tune target)
+  cmake_parse_arguments(ARG "OFF" "LEVEL" "EXTRA" ${ARGN})
+  set(LIST lost)
+  if(ARG_OFF)
+    return()
+  endif()
+  target_compile_options(${target} PRIVATE -fx-tune${ARG_LEVEL} ${ARG_EXTRA})
+endfunction()
+macro(flag name)
+  target_compile_options(game PRIVATE -fx-${name})
+endmacro()
+"""
+SUB = """set(CMAKE_C_FLAGS "${CMAKE_C_FLAGS} -fx-sub")
+set(FROM_SUB -fx-up PARENT_SCOPE)
+add_library(inner STATIC d.c)
+target_compile_options(inner PUBLIC -fx-public PRIVATE -fx-private ${FROM_SUB})
+target_link_libraries(inner PRIVATE -Wl,-xinner)
+"""
+
+
+def compared(words):
+    return [word for word in words if COMPARED.match(word)]
+
+
+def assert_same_as_cmake(top, abi, build_type):
+    need("ninja", f"clang{LLVM}")
+    out = top.parent.parent / "out"
+    settings = {
+        "CMAKE_TOOLCHAIN_FILE": FIXTURES / "cmake" / "toolchain.cmake",
+        "CMAKE_C_COMPILER": f"clang{LLVM}",
+        "CMAKE_CXX_COMPILER": f"clang++{LLVM}",
+        "CMAKE_BUILD_TYPE": build_type,
+        "CMAKE_EXPORT_COMPILE_COMMANDS": 1,
+        "ANDROID_ABI": abi,
+    }
+    run(
+        "cmake",
+        "-GNinja",
+        "-S",
+        top.parent,
+        "-B",
+        out,
+        *(f"-D{k}={v}" for k, v in settings.items()),
+    )
+    expected = {}
+    for entry in json.loads((out / "compile_commands.json").read_text()):
+        target = re.search(r"CMakeFiles/(\w+)\.dir", entry["command"])[1]
+        expected.setdefault(target, set()).add(tuple(compared(shlex.split(entry["command"]))))
+    ours = configs(top, "--abi", abi, "--variant", build_type)
+    assert expected == {
+        c["module"]: {tuple(compared(f["text"] for f in unit["flags"])) for unit in c["units"]}
+        for c in ours
+    }
+    for module in ours:
+        if module["link_flags"]:
+            link = run("ninja", "-C", out, "-t", "commands", "-s", module["output"])
+            assert compared(f["text"] for f in module["link_flags"]) == compared(
+                link.replace("-Xlinker ", "-Wl,").split()
+            )
+
+
+@pytest.mark.parametrize("abi, build_type", [("armeabi-v7a", "Release"), ("x86_64", "Debug")])
+def test_flags_are_those_of_cmake(tmp_path, abi, build_type):
+    files = {"CMakeLists.txt": HEAD + LANGUAGE, "helpers.cmake": HELPERS, "sub/CMakeLists.txt": SUB}
+    assert_same_as_cmake(project(tmp_path / "src", {**files, **SOURCES}), abi, build_type)
+
+
+def random_condition(rng):
+    terms = [
+        "A",
+        "B",
+        "NOT A",
+        "NOT B",
+        "UNSET",
+        "(A OR B)",
+        "V STREQUAL x",
+        "1 LESS 2",
+        "DEFINED V",
+    ]
+    words = [rng.choice(terms)]
+    for _ in range(rng.randrange(5)):
+        words += [rng.choice(["AND", "OR"]), rng.choice(terms)]
+    return " ".join(words)
+
+
+def test_random_projects_match_cmake(tmp_path):
+    rng = random.Random(1)
+    lines = ["set(A ON)", "set(B 0)", "set(V x)"]
+    for index in range(40):
+        lines.append(f"add_library(t{index} STATIC a.c)")
+        for _ in range(5):
+            flag, scope = f"-fx-{rng.randrange(8)}", rng.choice(["PUBLIC", "PRIVATE", "INTERFACE"])
+            choices = [
+                f"target_compile_options(t{index} {scope} {flag})",
+                f"target_compile_options(t{index} BEFORE {scope} {flag})",
+                f"set(V {rng.choice('xy')})",
+            ]
+            if index:
+                choices.append(f"target_link_libraries(t{index} {scope} t{rng.randrange(index)})")
+            lines += [f"if({random_condition(rng)})", rng.choice(choices), "endif()"]
+    top = project(tmp_path / "src", {"CMakeLists.txt": HEAD + "\n".join(lines), **SOURCES})
+    assert_same_as_cmake(top, "x86_64", "Release")
+
+
+def game(tmp_path, text, abi="x86_64"):
+    return config(project(tmp_path, {"CMakeLists.txt": text}), "--abi", abi)
+
+
+def test_a_flag_keeps_the_line_where_it_was_written(tmp_path):
+    text = f'set(A "-O2\n  {OMIT}")\nset(CMAKE_C_FLAGS "${{CMAKE_C_FLAGS}} ${{A}}")\n'
+    assert where(game(tmp_path, HEAD + text + GAME)["units"][0]["flags"], OMIT) == (
+        "CMakeLists.txt",
+        4,
+    )
+
+
+@pytest.mark.parametrize(
+    "text, expected",
+    [
+        (f"add_compile_options({OMIT} {KEEP})", "kept"),
+        (f"add_compile_options({KEEP} {OMIT} {KEEP})", "omitted"),
+        (f"add_compile_options({KEEP} $ENV{{MORE}})", "unknown"),
+        (f"add_compile_options($ENV{{MORE}} {KEEP})", "kept"),
+        (f"add_compile_options({KEEP} ${{FROM_THE_USER}})", "unknown"),
+        (f"add_compile_options({KEEP} -DV=$ENV{{V}} -I${{ANDROID_NDK}})", "kept"),
+        (
+            f"execute_process(COMMAND x OUTPUT_VARIABLE F)\nadd_compile_options({KEEP} ${{F}})",
+            "unknown",
+        ),
+        (f"add_compile_options({KEEP})\ninclude(absent.cmake)", "unknown"),
+        (
+            f"set(F {KEEP})\nif($ENV{{A}})\nlist(APPEND F -Wall)\nendif()\nadd_compile_options(${{F}})",
+            "kept",
+        ),
+        (
+            f"set(F {KEEP})\nif($ENV{{A}})\nset(F {OMIT})\nendif()\nadd_compile_options(${{F}})",
+            "unknown",
+        ),
+        (
+            f"if($ENV{{A}})\nset(N no-)\nendif()\nadd_compile_options({OMIT} -f${{N}}omit-frame-pointer)",
+            "unknown",
+        ),
+        (
+            f"add_compile_options({OMIT})\nfunction(f)\nif($ENV{{A}})\nreturn()\nendif()\n"
+            f"add_compile_options({KEEP})\nendfunction()\nf()",
+            "unknown",
+        ),
+        (
+            f"add_compile_options({OMIT})\ninclude(CheckCCompilerFlag)\n"
+            f"check_c_compiler_flag({KEEP} OK)\nif(OK)\nadd_compile_options({KEEP})\nendif()",
+            "kept",
+        ),
+    ],
+)
+def test_only_what_can_change_the_answer_makes_it_unknown(tmp_path, text, expected):
+    assert game(tmp_path, f"{HEAD}{text}\n{GAME}")["frame_pointers"] == expected
+
+
+def test_arm_mode_counts_only_before_project(tmp_path):
+    mode = "set(ANDROID_ARM_MODE arm)\n"
+    assert game(tmp_path, mode + HEAD + GAME, "armeabi-v7a")["encoding"] == "arm"
+    assert game(tmp_path, HEAD + mode + GAME, "armeabi-v7a")["encoding"] == "thumb"
+
+
+def test_an_abi_that_the_project_refuses_is_left_out(tmp_path):
+    text = "if(NOT ANDROID_ABI STREQUAL x86)\nmessage(FATAL_ERROR no)\nendif()\n"
+    assert config(project(tmp_path, {"CMakeLists.txt": HEAD + text + GAME}))["abi"] == "x86"
+
+
+@pytest.mark.parametrize(
+    "text, cause",
+    [
+        ('set(A "x)', "quote is never closed"),
+        ("set(A x", "no closing"),
+        ("set(A ${x)", "no closing"),
+        ("#[[", "bracket is never closed"),
+        ("if(A)", "has no endif"),
+        ("endforeach()", "no foreach"),
+        ("include(CMakeLists.txt)", "include cycle"),
+        ("while(1) endwhile()", "endless loop"),
+        ("macro(m) m() endmacro() m()", "endless recursion"),
+        ('while(1) set(A "${A}${A}x") endwhile()', "expand without end"),
+    ],
+)
+def test_bad_input_names_its_line(tmp_path, text, cause):
+    message = refusal(project(tmp_path, {"CMakeLists.txt": HEAD + text}))
+    assert "CMakeLists.txt:3: " in message and cause in message
