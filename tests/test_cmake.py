@@ -192,7 +192,8 @@ def test_a_flag_keeps_the_line_where_it_was_written(tmp_path):
         ),
         (f"add_compile_options({KEEP})\ninclude(absent.cmake)", "unknown"),
         (
-            f"set(F {KEEP})\nif($ENV{{A}})\nlist(APPEND F -Wall)\nendif()\nadd_compile_options(${{F}})",
+            f"set(F {KEEP})\nif($ENV{{A}})\nlist(APPEND F -Wall)\nendif()\n"
+            f"add_compile_options(${{F}})",
             "kept",
         ),
         (
@@ -200,7 +201,8 @@ def test_a_flag_keeps_the_line_where_it_was_written(tmp_path):
             "unknown",
         ),
         (
-            f"if($ENV{{A}})\nset(N no-)\nendif()\nadd_compile_options({OMIT} -f${{N}}omit-frame-pointer)",
+            f"if($ENV{{A}})\nset(N no-)\nendif()\n"
+            f"add_compile_options({OMIT} -f${{N}}omit-frame-pointer)",
             "unknown",
         ),
         (
