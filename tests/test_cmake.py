@@ -1,6 +1,7 @@
 """CMakeLists.txt, against the commands that CMake itself generates."""
 
 import json
+import os
 import random
 import re
 import shlex
@@ -87,6 +88,8 @@ def compared(words):
 
 def assert_same_as_cmake(top, abi, build_type):
     need("ninja", f"clang{LLVM}")
+    # CMake would add the flags that stackready itself is being built with.
+    env = {name: value for name, value in os.environ.items() if not name.endswith("FLAGS")}
     out = top.parent.parent / "out"
     settings = {
         "CMAKE_TOOLCHAIN_FILE": FIXTURES / "cmake" / "toolchain.cmake",
@@ -104,6 +107,7 @@ def assert_same_as_cmake(top, abi, build_type):
         "-B",
         out,
         *(f"-D{k}={v}" for k, v in settings.items()),
+        env=env,
     )
     expected = {}
     for entry in json.loads((out / "compile_commands.json").read_text()):

@@ -139,7 +139,9 @@ const struct traced *cmake_expand(struct cmake *cmake, const struct cmake_argume
                  FLAG_WRITTEN, assigned ? assigned : command->name);
     if (argument->quoting == CMAKE_BRACKETED)
         return traced_of(cmake->tracer, argument->text, mark);
-    struct expansion expansion = {cmake, argument->text, mark, argument->quoting == CMAKE_QUOTED};
+    const bool quoted = argument->quoting == CMAKE_QUOTED;
+    struct expansion expansion = {
+        .cmake = cmake, .at = argument->text, .mark = mark, .quoted = quoted};
     struct traced *result = traced_new(cmake->tracer);
     expand_until(&expansion, '\0', result);
     return result;

@@ -85,7 +85,7 @@ static traced_list deduplicated(struct cmake *cmake, const traced_list *options)
     struct map first_index = {0};
     VECTOR_EACH(option, options) {
         const size_t *first = map_get(&first_index, (*option)->text);
-        if (!first) {
+        if (!first || *first >= kept.count) {
             map_put(cmake->arena, &first_index, (*option)->text,
                     arena_copy(cmake->arena, &kept.count, sizeof kept.count));
             VECTOR_PUSH(cmake->arena, &kept, *option);

@@ -143,26 +143,21 @@ static const char *property_name(struct script *script, const char *name)
                                                : name;
 }
 
-static bool set_property(struct script *script, struct place place, struct link link,
-                         struct tokens rest)
+static struct table *settings_at(struct script *script, struct place place)
+{
+    return (place.dimension ? place.dimension : &script->late)->settings;
+}
+
+/* The properties whose names mean something only inside android { }. */
+static bool set_android_property(struct script *script, struct place place, struct link link,
+                                 struct tokens rest)
 {
     const char *name = property_name(script, link.name->text);
-    const bool in_tool = word_is_one_of(place.tool, "cmake ndkBuild");
     const char *key = arena_format(script->arena, "%s.%s", place.tool, name);
-    struct table *own = (place.dimension ? place.dimension : &script->late)->settings;
-    script->setting = link.name->text;
-    if (word_is_one_of(name, "cFlags cppFlags") && !*place.tool)
-        change(script, script->late.settings, arena_format(script->arena, "cmake.%s", name), true,
-               link, rest);
-    else if ((in_tool && word_is_one_of(name, "cFlags cppFlags arguments abiFilters")) ||
-             string_equal(key, "ndk.abiFilters"))
-        change(script, own, key, true, link, rest);
-    else if (place.kind != PLACE_ANDROID)
-        return false;
-    else if (string_equal(name, "abiFilter"))
+    struct table *own = settings_at(script, place);
+    if (string_equal(name, "abiFilter"))
         change(script, own, "ndk.abiFilters", true, link, rest);
-    else if ((in_tool && string_equal(name, "path")) ||
-             word_is_one_of(key, "abi.enable abi.universalApk"))
+    else if (word_is_one_of(key, "cmake.path ndkBuild.path abi.enable abi.universalApk"))
         change(script, script->android, key, false, link, rest);
     else if (word_is_one_of(key, "abi.include abi.exclude abi.reset"))
         change(script, script->android, key, true, link, rest);
@@ -176,6 +171,25 @@ static bool set_property(struct script *script, struct place place, struct link 
         change(script, own, name, string_equal(name, "matchingFallbacks"), link, rest);
     else
         return false;
+    return true;
+}
+
+static bool set_property(struct script *script, struct place place, struct link link,
+                         struct tokens rest)
+{
+    const char *name = property_name(script, link.name->text);
+    const bool in_tool = word_is_one_of(place.tool, "cmake ndkBuild");
+    const char *key = arena_format(script->arena, "%s.%s", place.tool, name);
+    struct table *own = settings_at(script, place);
+    script->setting = link.name->text;
+    if (word_is_one_of(name, "cFlags cppFlags") && !*place.tool)
+        change(script, script->late.settings, arena_format(script->arena, "cmake.%s", name), true,
+               link, rest);
+    else if ((in_tool && word_is_one_of(name, "cFlags cppFlags arguments abiFilters")) ||
+             string_equal(key, "ndk.abiFilters"))
+        change(script, own, key, true, link, rest);
+    else
+        return place.kind == PLACE_ANDROID && set_android_property(script, place, link, rest);
     return true;
 }
 
