@@ -113,6 +113,7 @@ static const char *reference_opening(const char *text)
 
 static void expand_until(struct expansion *expansion, char stop, struct traced *result)
 {
+    /* NOLINTNEXTLINE(clang-analyzer-core.NullDereference): an argument always has text */
     while (*expansion->at && *expansion->at != stop && !expansion->cmake->failed) {
         const char *opening = reference_opening(expansion->at);
         if (opening) {

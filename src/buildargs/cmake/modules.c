@@ -37,11 +37,14 @@ static void follow_links(struct generation *generation, struct closure *closure,
     struct cmake *cmake = generation->cmake;
     if (depth > CMAKE_NESTING_LIMIT)
         cmake_fail(cmake, "libraries depend on each other more than %d deep", CMAKE_NESTING_LIMIT);
+    /* A target's own link flags come before those of its libraries. */
     VECTOR_EACH(link, links) {
         const char *name = (*link)->text;
-        struct cmake_target *target = map_get(&cmake->targets, name);
         if (*name == '-' || (traced_is_unresolved(*link) && strstr(name, "FLAGS")))
             VECTOR_PUSH(cmake->arena, &closure->flags, possible ? traced_possible(*link) : *link);
+    }
+    VECTOR_EACH(link, links) {
+        struct cmake_target *target = map_get(&cmake->targets, (*link)->text);
         if (!target || target == generation->target || cmake->failed)
             continue;
         const struct dependency dependency = {target, possible || (*link)->uncertain};
