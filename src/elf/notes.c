@@ -22,11 +22,14 @@ static void read_notes(struct arena *arena, struct image *image, struct bytes no
                        uint64_t alignment, size_t *budget)
 {
     const size_t padding_mask = alignment == 8 ? 7 : 3;
+    if (!notes.data)
+        return;
     notes.size = LESSER(notes.size, *budget);
     *budget -= notes.size;
     struct cursor cursor = cursor_at(notes, 0);
     while (cursor_left(&cursor) >= NOTE_HEADER_SIZE) {
-        const uint8_t *header = cursor_take(&cursor, NOTE_HEADER_SIZE).data;
+        const uint8_t *header = notes.data + cursor.offset;
+        cursor_skip(&cursor, NOTE_HEADER_SIZE);
         const uint32_t type = image_u32(image, header + 8);
         const struct bytes owner = cursor_take(&cursor, image_u32(image, header));
         cursor_skip(&cursor, -cursor.offset & padding_mask);
