@@ -1,4 +1,4 @@
-/* Layer 5: turns results into each output format. The same results give the same bytes. */
+/* Layer 6: turns results into each output format. The same results give the same bytes. */
 #pragma once
 
 #include "stackready/analysis/audit.h"

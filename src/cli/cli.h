@@ -1,4 +1,4 @@
-/* Layer 6: what the commands share. Only this layer prints or exits. */
+/* Layer 7: what the commands share. Only this layer prints or exits. */
 #pragma once
 
 #include "stackready/policy.h"

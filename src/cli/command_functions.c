@@ -1,5 +1,5 @@
 #include "cli/cli.h"
-#include "report/functions.h"
+#include "stackready/report/functions.h"
 
 struct listing {
     const struct invocation *invocation;

@@ -1,5 +1,5 @@
 #include "cli/cli.h"
-#include "report/symbols.h"
+#include "stackready/report/symbols.h"
 
 static const struct inventory *scan(struct arena *arena, const char *path)
 {

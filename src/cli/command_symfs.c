@@ -1,6 +1,6 @@
 #include "cli/cli.h"
-#include "report/symbols.h"
 #include "stackready/perf.h"
+#include "stackready/report/symbols.h"
 
 static struct symfs_request make_request(const struct invocation *invocation)
 {

@@ -2,7 +2,7 @@
 #include "stackready/report/changes.h"
 
 #include "report/json.h"
-#include "report/terminal.h"
+#include "stackready/report/terminal.h"
 
 #define SHOWN_FUNCTIONS 5
 

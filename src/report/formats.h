@@ -1,7 +1,7 @@
 /* One function for each output format. */
 #pragma once
 
-#include "report/terminal.h"
+#include "stackready/report/terminal.h"
 
 void report_text(const struct report *report, struct text *out);
 void report_json(const struct report *report, struct text *out);

@@ -1,4 +1,4 @@
-#include "report/functions.h"
+#include "stackready/report/functions.h"
 
 #include <inttypes.h>
 

@@ -79,7 +79,7 @@ const char *group_others(struct arena *arena, const struct finding_group *group)
         if (abi && !string_equal(abi, abi_names[ABI_ANY]) && !string_list_has(&abis, abi))
             VECTOR_PUSH(arena, &abis, abi);
     }
-    const size_t others = names.entries.count - 1;
+    const size_t others = GREATER(names.entries.count, 1) - 1;
     if (others == 0 && abis.count < 2 && (first->undecided || group->findings.count == 1))
         return NULL;
 

@@ -5,9 +5,6 @@
 #include "report/grouping.h"
 #include "report/json.h"
 
-#pragma weak json_add_diagnosis
-#pragma weak json_add_probe
-
 static json_t *json_offenders(const struct offence *offence)
 {
     SCOPED_ARENA(arena);
@@ -151,9 +148,9 @@ void report_json(const struct report *report, struct text *out)
     json_t *document = json_document();
     json_object_set_new(document, "command", json_text(report->command));
     add_audit(report, document);
-    if (report->diagnosis && json_add_diagnosis)
+    if (report->diagnosis)
         json_add_diagnosis(report, document);
-    if (report->probe && json_add_probe)
+    if (report->probe)
         json_add_probe(report, document);
 
     json_t *findings = json_array();

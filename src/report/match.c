@@ -2,7 +2,7 @@
 #include <inttypes.h>
 
 #include "report/json.h"
-#include "report/symbols.h"
+#include "stackready/report/symbols.h"
 
 static const char *repair_command(struct arena *arena, const struct match_report *report)
 {

@@ -1,7 +1,7 @@
 #include "stackready/report/rulebook.h"
 
 #include "report/json.h"
-#include "report/terminal.h"
+#include "stackready/report/terminal.h"
 
 static const char *const subject_headings[SUBJECT_COUNT] = {
     "Libraries",

@@ -1,6 +1,6 @@
 /* What `symfs` wrote and left out, and how to point each profiler at it. */
 #include "report/json.h"
-#include "report/symbols.h"
+#include "stackready/report/symbols.h"
 
 /* Of the libraries that were copied, and of those without symbols, unless --verbose is given. */
 #define PLAIN_ENTRY_LIMIT 8

@@ -1,4 +1,4 @@
-#include "report/terminal.h"
+#include "stackready/report/terminal.h"
 
 #include "report/markup.h"
 

@@ -1,7 +1,7 @@
 /* The table of modules in the text report. */
 #include <string.h>
 
-#include "report/terminal.h"
+#include "stackready/report/terminal.h"
 
 #define LISTED_ROW_LIMIT 12
 

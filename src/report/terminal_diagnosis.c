@@ -1,5 +1,5 @@
 /* The head of the text report on a recording: the answer, then the causes by what they cost. */
-#include "report/terminal.h"
+#include "stackready/report/terminal.h"
 #include "stackready/stacks.h"
 
 enum {

@@ -1,5 +1,5 @@
-#include "report/terminal.h"
 #include "stackready/device.h"
+#include "stackready/report/terminal.h"
 
 enum {
     SHOWN_LIBRARY_LIMIT = 10,

@@ -2,8 +2,6 @@
 #include "report/formats.h"
 #include "report/grouping.h"
 
-#pragma weak terminal_probe
-
 #define INDENT 2
 #define FIX_INDENT 7
 #define WRAP_INDENT 4
@@ -101,11 +99,11 @@ void terminal_overview(const struct terminal *terminal, const struct report *rep
     if (report->audit)
         terminal_notices(terminal, &report->audit->notices);
     terminal_paragraph(terminal);
-    if (report->probe && terminal_probe)
+    if (report->probe)
         terminal_probe(terminal, report);
     if (report->diagnosis)
         terminal_diagnosis(terminal, report);
-    if (report_lists_libraries(report)) {
+    if (report->audit && report_lists_libraries(report)) {
         terminal_libraries(terminal, report);
         if (report->audit->configs.count)
             terminal_configs(terminal, report);

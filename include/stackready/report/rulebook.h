@@ -1,4 +1,4 @@
-/* Layer 5: describes the rules themselves. */
+/* Layer 6: describes the rules themselves. */
 #pragma once
 
 #include "stackready/rules.h"

@@ -2,8 +2,8 @@
  */
 #pragma once
 
-#include "report/terminal.h"
 #include "stackready/analysis/binary.h"
+#include "stackready/report/terminal.h"
 
 void terminal_functions(const struct terminal *terminal, const struct binary *binary);
 
