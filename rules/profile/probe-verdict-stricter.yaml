@@ -1,6 +1,6 @@
 id: probe-verdict-stricter
 title: The audit's verdict is stricter than the measurement
-severity: note
+severity: warning
 subject: profile
 when:
   probe.stricter_verdict: {known: true}

@@ -43,7 +43,7 @@ def running(guest, command, user="shell"):
             assert process.stdout.readline() == b"started\n"
             yield pid
         finally:
-            guest.shell(f"kill -9 {pid}", user="root")
+            guest.shell(f"kill -9 {pid} || true", user="root")
 
 
 def make_game(path, *flags):
@@ -55,7 +55,8 @@ def make_game(path, *flags):
     with zipfile.ZipFile(path, "w") as apk:
         apk.writestr(member, library.read_bytes() + bytes(PAGE_SIZE))
         apk.writestr("AndroidManifest.xml", manifest(application='android:debuggable="true"'))
-    entry = re.search(r"(\w+) T good_work", run("nm", library))[1]
+    code = run("aarch64-linux-gnu-objdump", "-dF", library)
+    entry = re.search(r"<good_work> \(File Offset: (\w+)\):", code)[1]
     return f"{PAGE_SIZE} {library.stat().st_size} {int(entry, 16)}"
 
 
