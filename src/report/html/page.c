@@ -1,0 +1,133 @@
+#include "report/html/page.h"
+
+#include "report/markup.h"
+#include "report/terminal.h"
+
+#define NAME_LIMIT 300
+
+const char *const tone_names[TONE_COUNT] = {"quiet", "good", "warning", "unknown", "bad"};
+
+static void append_escaped(struct text *out, const char *string)
+{
+    SCOPED_TEXT(line);
+    text_append_printable(&line, string ? string : "-");
+    append_xml(out, text_string(&line));
+}
+
+void page_print(const struct page *page, const char *markup, ...)
+{
+    va_list arguments;
+    va_start(arguments, markup);
+    for (const char *at; (at = strchr(markup, '%'));) {
+        text_append_bytes(page->out, markup, (size_t)(at - markup));
+        if ((markup = string_after(at, "%s"))) {
+            append_escaped(page->out, va_arg(arguments, const char *));
+        } else if ((markup = string_after(at, "%zu"))) {
+            text_format(page->out, "%zu", va_arg(arguments, size_t));
+        } else if ((markup = string_after(at, "%.3f"))) {
+            text_format(page->out, "%.3f", va_arg(arguments, double));
+        } else {
+            text_append_char(page->out, '%');
+            markup = at + strlen("%%");
+        }
+    }
+    va_end(arguments);
+    text_append(page->out, markup);
+}
+
+void page_code(const struct page *page, const char *code)
+{
+    page_print(page, "<pre><code>");
+    append_xml(page->out, code);
+    page_print(page, "</code></pre>\n");
+}
+
+void page_section(const struct page *page, const char *id, const char *title)
+{
+    page_print(&(struct page){.out = page->contents}, "<a href=\"#%s\">%s</a>\n", id, title);
+    page_print(page, "<section id=\"%s\">\n<h2>%s</h2>\n", id, title);
+}
+
+void page_badge(const struct page *page, enum tone tone, const char *label)
+{
+    page_print(page, "<span class=\"badge %s\">%s</span>", tone_names[tone], label);
+}
+
+void page_verdict(const struct page *page, enum verdict verdict)
+{
+    static const enum tone tones[VERDICT_COUNT] = {
+        [VERDICT_READY] = TONE_GOOD,
+        [VERDICT_DEGRADED] = TONE_WARNING,
+        [VERDICT_UNKNOWN] = TONE_UNKNOWN,
+        [VERDICT_NOT_READY] = TONE_BAD,
+    };
+    page_badge(page, tones[verdict],
+               verdict == VERDICT_NOT_READY ? "not ready" : verdict_names[verdict]);
+}
+
+/* Leaves the start tag open, and returns the heading without its mark. */
+static const char *open_cell(const struct page *page, const char *tag, const char *heading)
+{
+    const char *of_numbers = string_after(heading, ">");
+    page_print(page, "<%s", tag);
+    if (of_numbers)
+        page_print(page, " class=\"number\"");
+    return of_numbers ? of_numbers : heading;
+}
+
+void page_table(const struct page *page, const char *style, const char *const *headings,
+                size_t count, term_set methods)
+{
+    page_print(page, "<div class=\"scroll\"><table class=\"%s\">\n<thead><tr>", style);
+    for (size_t i = 0; i < count; i++)
+        page_print(page, ">%s</th>", open_cell(page, "th", headings[i]));
+    for (enum method method = 0; method < METHOD_COUNT; method++) {
+        if (methods & TERM_BIT(method))
+            page_print(page, "<th class=\"method\">%s</th>", method_names[method]);
+    }
+    page_print(page, "</tr></thead>\n<tbody>\n");
+}
+
+void page_table_end(const struct page *page)
+{
+    page_print(page, "</tbody></table></div>\n");
+}
+
+void page_cell(const struct page *page, const char *heading, const char *text)
+{
+    page_print(page, " data-label=\"%s\">%s</td>", open_cell(page, "td", heading), text);
+}
+
+void page_verdict_cells(const struct page *page, const enum verdict *verdicts, term_set methods)
+{
+    for (enum method method = 0; method < METHOD_COUNT; method++) {
+        if (!(methods & TERM_BIT(method)))
+            continue;
+        page_print(page, "<td data-label=\"%s\">", method_names[method]);
+        if (verdicts)
+            page_verdict(page, verdicts[method]);
+        else
+            page_badge(page, TONE_QUIET, "no code");
+        page_print(page, "</td>");
+    }
+}
+
+const char *page_count(const struct page *page, uint64_t count)
+{
+    return terminal_count(&(struct terminal){.arena = page->arena}, count);
+}
+
+const char *page_percent(const struct page *page, double share)
+{
+    return terminal_percent(&(struct terminal){.arena = page->arena}, share);
+}
+
+const char *page_name(const struct page *page, const char *name)
+{
+    size_t shown = strnlen(name, NAME_LIMIT);
+    if (!name[shown])
+        return name;
+    while (shown && (name[shown] & 0xc0) == 0x80)
+        shown--;
+    return arena_format(page->arena, "%.*s...", (int)shown, name);
+}
