@@ -186,7 +186,7 @@ static enum exit_status run(const struct invocation *invocation)
 
 const struct command command_probe = {
     .name = "probe",
-    .rank = 20,
+    .rank = 15,
     .operands = "[INPUT...] [-- COMMAND...]",
     .summary = "take real samples on a device, and grade the stacks",
     .description =
