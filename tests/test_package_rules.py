@@ -189,3 +189,10 @@ def test_debug_link_is_followed_without_symbols():
     write("libgame.so", stripped(good()).read_bytes())
     run(f"llvm-objcopy{LLVM}", "--add-gnu-debuglink=libgame.so.debug", "libgame.so")
     assert check("libgame.so").library["symbols"]["relation"] == "match"
+
+
+@rule_case("symbols-offsets-rewritten")
+def test_symbols_offsets_rewritten(faulty):
+    source = source_file("const char filler[40000] = {1}; int f(int i) { return filler[i]; }")
+    built = good(source=source, ldflags=["-Wl,--rosegment"])
+    return check_against(stripped(built, "--only-keep-debug") if faulty else built, built)

@@ -87,6 +87,7 @@ static void measure_symbol_file(const struct survey *survey, const struct symbol
     facts_set_text(facts, FACT_SYMBOLS_RELATION, relation_names[library->relation]);
     facts_set_text(facts, FACT_SYMBOLS_REASON, arena_string(arena, symbols->comparison.reason));
     facts_set_flag(facts, FACT_SYMBOLS_STUB, symbols->is_stub);
+    facts_set_flag(facts, FACT_SYMBOLS_OFFSETS_REWRITTEN, symbols->comparison.offsets_rewritten);
     facts_set_list(facts, FACT_SYMBOLS_STALE, keep_list(survey, &symbols->stale));
     facts_set_text(facts, FACT_SYMBOLS_COMMAND, symfs_command(survey));
 }

@@ -1,0 +1,14 @@
+id: symbols-offsets-rewritten
+title: A debug-only symbol file has rewritten file offsets
+severity: note
+subject: library
+when:
+  symbols.offsets_rewritten: true
+message: "the debug-only symbols for {name} ({abi}) match, but mislead a profiler that lacks the library itself"
+details:
+  - "{symbols.path} had its file offsets rewritten when the code was dropped from it"
+explain: |
+  objcopy --only-keep-debug keeps addresses and changes file offsets. That is harmless beside the
+  shipped library. A profiler that has only the debug file maps samples through its offsets, and
+  names the wrong functions.
+fix: "give the profiler a repaired copy: {symbols.command}"
