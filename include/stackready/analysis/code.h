@@ -38,6 +38,7 @@ struct function {
     bool false_record;        /* the frame register is set from sp, but not to a record */
     bool uses_frame_register; /* it keeps no record and puts other data in the frame register */
     bool profiled;            /* it calls the -pg hook, which does not make it ROLE_CALLING */
+    bool moves_stack;         /* it changes sp, so even a leaf needs an unwind entry */
     bool outermost;           /* the entry point, or so marked by its CFI: it has no caller */
     bool in_plt;              /* a PLT entry; its name is that of the function that it leads to */
 };

@@ -17,6 +17,8 @@ struct examination {
     struct constants constants; /* followed only where there are hooks */
     uint64_t after_link_push;   /* the address after the latest push of only the link register */
     uint32_t borrowed;          /* registers of its caller that it uses without saving them */
+    enum soundness soundness;
+    bool past_entry; /* the straight path from its start has ended */
     bool calls;
     bool is_outlined_from; /* it calls an outlined fragment */
     bool jumps_out;
@@ -40,6 +42,13 @@ static uint32_t registers_used(const struct instruction *instruction)
     return instruction->written | REGISTER_BIT(instruction->base);
 }
 
+static bool moves_stack(const struct reader *reader)
+{
+    const unsigned stack = reader->set->stack_pointer;
+    return reader->now.written & REGISTER_BIT(stack) ||
+           (reader->now.base == stack && reader->now.writeback);
+}
+
 static const char *name_at(const struct examination *exam, uint64_t address)
 {
     const struct function *function = code_map_find(exam->survey->map, address);
@@ -60,9 +69,8 @@ static struct glimpse glimpse_callee(const struct examination *exam, struct fram
             glimpse.returns = glimpse.is_straight && now->operation == OP_RETURN;
             break;
         }
-        const bool moves_stack = now->written & REGISTER_BIT(set->stack_pointer) ||
-                                 (now->base == set->stack_pointer && now->writeback);
-        if (moves_stack && !(frame->saved & REGISTER_BIT(set->link_register) && glimpse.borrows))
+        if (moves_stack(&reader) &&
+            !(frame->saved & REGISTER_BIT(set->link_register) && glimpse.borrows))
             break;
         glimpse.borrows |= ((registers_used(now) | now->registers) & set->callee_saved) != 0;
         frame_step(frame, now);
@@ -198,6 +206,14 @@ static bool cfi_rules_out_record(const struct examination *exam)
     return !unseen && !(cfi.cfa_registers & REGISTER_BIT(set->frame_register));
 }
 
+static void note_soundness(struct examination *exam)
+{
+    const struct instruction *now = &exam->reader.now;
+    if (exam->soundness == SOUND && reader_met_junk(&exam->reader, exam->image))
+        exam->soundness = exam->past_entry ? SOUND_IN_PART : UNSOUND;
+    exam->past_entry |= now->operation >= OP_CALL && !now->conditional;
+}
+
 /* Reads on until both a call and a record have been seen, or to the end. */
 static void read_code(struct examination *exam)
 {
@@ -206,6 +222,10 @@ static void read_code(struct examination *exam)
     const uint32_t link = REGISTER_BIT(reader->set->link_register);
     while (reader_next(reader)) {
         const bool had_record = exam->frame.layout != LAYOUT_NONE;
+        if (!had_record) {
+            note_soundness(exam);
+            exam->function->moves_stack |= moves_stack(reader);
+        }
         if (instruction_is_call(now) && !exam->calls) {
             exam->calls = is_real_call(exam);
             if (exam->calls && !had_record && cfi_rules_out_record(exam))
@@ -304,8 +324,8 @@ static void conclude(const struct examination *exam)
     function->role = role;
 }
 
-void examine_function(const struct survey *survey, struct literal_pool *pool,
-                      struct function *function)
+enum soundness examine_function(const struct survey *survey, struct literal_pool *pool,
+                                struct function *function)
 {
     /* Its tables of values are large, and are read only where marked as known. */
     struct examination exam;
@@ -323,7 +343,10 @@ void examine_function(const struct survey *survey, struct literal_pool *pool,
         exam.constants = (struct constants){0};
     exam.after_link_push = 0;
     exam.borrowed = 0;
+    exam.soundness = SOUND;
+    exam.past_entry = false;
     exam.calls = exam.is_outlined_from = exam.jumps_out = exam.branches = false;
     read_code(&exam);
     conclude(&exam);
+    return function->layout == LAYOUT_NONE ? exam.soundness : SOUND;
 }

@@ -7,13 +7,21 @@
 struct survey {
     const struct code_map *map;
     const struct unwind_tables *tables;
+    uint8_t *soundness;      /* for each function, an enum soundness */
     bool has_hooks;          /* some name is a hook of -pg */
     bool has_outlined_names; /* some name is that of an outlined fragment */
 };
 
+/* Whether the bytes of a function read as code. Those of a packed or encrypted library do not. */
+enum soundness {
+    SOUND,
+    SOUND_IN_PART, /* assembly can hold data that nothing marks */
+    UNSOUND,
+};
+
 bool name_is_outlined(const char *name);
-void examine_function(const struct survey *survey, struct literal_pool *pool,
-                      struct function *function);
+enum soundness examine_function(const struct survey *survey, struct literal_pool *pool,
+                                struct function *function);
 
 static inline struct range function_range(const struct function *function)
 {

@@ -3,6 +3,7 @@
 
 /* The functions that one thread takes at a time. */
 #define BATCH_FUNCTIONS 1024
+#define NOISE_LEAST_FUNCTIONS 4
 #define PLT_HEADER_SIZE_LIMIT 32
 
 const char *const function_role_names[ROLE_COUNT] = {
@@ -74,19 +75,39 @@ static void examine_batch(void *context, size_t index)
     for (size_t i = index * BATCH_FUNCTIONS; i < end; i++) {
         struct function *function = &survey->map->functions.items[i];
         if (!function->in_plt)
-            examine_function(survey, &pool, function);
+            survey->soundness[i] = (uint8_t)examine_function(survey, &pool, function);
     }
 }
 
-static void examine_all(const struct code_map *map, const struct unwind_tables *tables)
+/* Noise often reads as a short leaf, so where much is unsound only a frame record is believed. */
+static void drop_unsound(struct code_map *map, const uint8_t *soundness)
 {
-    struct survey survey = {map, tables, .has_hooks = map->linkage->imports_hook};
+    struct function *functions = map->functions.items;
+    size_t doubtful = 0;
+    size_t kept = 0;
+    for (size_t i = 0; i < map->functions.count; i++)
+        doubtful += soundness[i] != SOUND;
+    const bool is_noise = doubtful >= NOISE_LEAST_FUNCTIONS && doubtful * 5 > map->functions.count;
+    for (size_t i = 0; i < map->functions.count; i++) {
+        const bool is_proven = functions[i].layout != LAYOUT_NONE || functions[i].in_plt;
+        if (is_proven || (!is_noise && soundness[i] != UNSOUND))
+            functions[kept++] = functions[i];
+    }
+    map->functions.count = kept;
+}
+
+static void examine_all(struct arena *scratch, struct code_map *map,
+                        const struct unwind_tables *tables)
+{
+    struct survey survey = {map, tables, ARENA_ARRAY(scratch, uint8_t, map->functions.count),
+                            .has_hooks = map->linkage->imports_hook};
     VECTOR_EACH(function, &map->functions) {
         survey.has_hooks |= name_is_profiling_hook(function->name);
         survey.has_outlined_names |= name_is_outlined(function->name);
     }
     parallel_for((map->functions.count + BATCH_FUNCTIONS - 1) / BATCH_FUNCTIONS, examine_batch,
                  &survey);
+    drop_unsound(map, survey.soundness);
 }
 
 /* Without section headers, the PLT's lazy-binding code is known only by the entries beside it. */
@@ -157,7 +178,7 @@ struct code_map *code_map_build(struct arena *arena, const struct image *image,
     if (functions.count)
         map->functions.items =
             arena_copy(arena, functions.items, functions.count * sizeof *functions.items);
-    examine_all(map, tables);
+    examine_all(scratch, map, tables);
     complete_plt(map);
     add_up(map);
     return map;

@@ -70,14 +70,13 @@ static void follow_arguments(struct arguments *arguments, const struct linkage *
 {
     const struct instruction *now = &reader->now;
     const struct instruction_set *set = reader->set;
-    const uint32_t known_before = arguments->constants.known;
     if (now->operation == OP_STORE && now->base == set->stack_pointer &&
         now->offset == now->writeback)
         arguments->on_stack =
             now->registers ? constant_in(&arguments->constants, now->registers) : now->target;
     constants_step(&arguments->constants, linkage, now);
     if (now->conditional)
-        arguments->constants.known &= known_before & ~now->written;
+        arguments->constants.known &= ~now->written;
     if (now->operation >= OP_CALL && !now->conditional) {
         arguments->constants.known &= set->callee_saved;
         arguments->constants.loaded &= set->callee_saved;

@@ -57,6 +57,17 @@ static inline bool reader_next(struct reader *reader)
     return true;
 }
 
+/* Whether `now` is no instruction, or a branch to where there is no code. */
+static inline bool reader_met_junk(const struct reader *reader, const struct image *image)
+{
+    const struct instruction *now = &reader->now;
+    if (now->operation != OP_CALL && now->operation != OP_JUMP)
+        return now->operation == OP_INVALID;
+    /* A call to a weak symbol that is missing goes to 0. */
+    return now->target - reader->range.start >= reader->range.end - reader->range.start &&
+           now->target != 0 && image->kind != IMAGE_OBJECT && !region_at(image, now->target);
+}
+
 /* The encoding of the code that a direct call or jump leads to. */
 enum encoding reader_target_encoding(const struct reader *reader);
 

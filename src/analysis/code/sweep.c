@@ -79,20 +79,11 @@ static bool restores_frame(const struct reader *reader)
            now->registers & REGISTER_BIT(set->link_register);
 }
 
-static bool is_junk(const struct sweep *sweep, const struct reader *reader)
-{
-    const struct instruction *now = &reader->now;
-    if (now->operation != OP_CALL && now->operation != OP_JUMP)
-        return now->operation == OP_INVALID;
-    return !range_has(reader->range, now->target) && sweep->image->kind != IMAGE_OBJECT &&
-           !region_at(sweep->image, now->target);
-}
-
 static enum piece judge_step(const struct trace *trace, const struct reader *ahead, int64_t depth)
 {
     const struct instruction *now = &ahead->now;
     const struct range behind = {trace->start + 1, trace->end};
-    if (is_junk(trace->sweep, ahead))
+    if (reader_met_junk(ahead, trace->sweep->image))
         return PIECE_JUNK;
     if (saves_return_address(ahead))
         return PIECE_OPENS;
@@ -316,7 +307,7 @@ static bool trace_function(struct trace *trace)
         const enum operation operation = reader->now.operation;
         if (operation == OP_OTHER)
             continue;
-        if (is_junk(trace->sweep, reader)) {
+        if (reader_met_junk(reader, trace->sweep->image)) {
             if ((reader->address < trace->reach && (trace->opened || trace->trusted)) ||
                 (trace->trusted && trace->end == trace->start))
                 continue;
