@@ -17,7 +17,8 @@ LEAVES = {
 }
 CALLERS = {
     "plain": "return NEXT(x + N) * N + 1;",
-    "spill": "int a = NEXT(x), b = NEXT(a), c = sink(b), d = sink(N); return sink(x) + a * b + c * d;",
+    "spill": "int a = NEXT(x), b = NEXT(a), c = sink(b), d = sink(N);"
+    "return sink(x) + a * b + c * d;",
     "guarded": "if (__builtin_expect(x < N, 1)) return N; return NEXT(x) * 3 + N;",
     "late": "".join(f"if (cell[{i}] == N) return N;" for i in range(7)) + "return NEXT(x) + N;",
     "dynamic": "return fill(__builtin_alloca(x + N), x) + 1;",

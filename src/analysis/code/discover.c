@@ -42,6 +42,30 @@ static bool is_mixed(const struct code_region *region)
     return region->may_hold_data && region->offset == 0;
 }
 
+/*
+ * Where the code of a mixed segment may begin, or 0 if only its first known function tells. GNU ld
+ * puts the code right after the relocations; lld puts constants and unwind tables in between.
+ */
+static uint64_t mixed_code_start(const struct image *image, uint64_t first_function)
+{
+    static const int64_t tables[][2] = {
+        {DT_JMPREL, DT_PLTRELSZ}, {DT_RELA, DT_RELASZ}, {DT_REL, DT_RELSZ}};
+    uint64_t start = 0;
+    VECTOR_EACH(segment, &image->segments) {
+        if ((segment->type == PT_GNU_EH_FRAME || segment->type == PT_ARM_EXIDX) &&
+            segment->address < first_function)
+            return 0;
+    }
+    for (size_t i = 0; i < COUNT_OF(tables); i++) {
+        uint64_t address;
+        uint64_t size;
+        if (image_dynamic_value(image, tables[i][0], &address) &&
+            image_dynamic_value(image, tables[i][1], &size))
+            start = GREATER(start, address + size);
+    }
+    return start;
+}
+
 /* A start without a size begins a span. In the first round, so does the end of a function. */
 static void plan_region(struct round *round, const struct code_region *region,
                         const function_list *starts)
@@ -50,8 +74,12 @@ static void plan_region(struct round *round, const struct code_region *region,
     struct function open = {
         .address = region->address, .source = SOURCE_SWEEP, .encoding = ENCODING_UNKNOWN};
     bool is_open = round->is_first && !is_mixed(region);
-    for (size_t i = FIRST_FROM_ADDRESS(starts, region->address);
-         i < starts->count && starts->items[i].address < end; i++) {
+    const size_t first = FIRST_FROM_ADDRESS(starts, region->address);
+    if (round->is_first && is_mixed(region) && first < starts->count) {
+        open.address = mixed_code_start(round->image, starts->items[first].address);
+        is_open = open.address > region->address;
+    }
+    for (size_t i = first; i < starts->count && starts->items[i].address < end; i++) {
         const struct function *start = &starts->items[i];
         if (is_open && open.address < start->address)
             add_span(round, open, start->address, false);

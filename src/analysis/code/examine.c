@@ -69,7 +69,8 @@ static struct glimpse glimpse_callee(const struct examination *exam, struct fram
             glimpse.returns = glimpse.is_straight && now->operation == OP_RETURN;
             break;
         }
-        if (moves_stack(&reader) &&
+        /* RISC-V's fragments return through another register, and can hold a whole prologue. */
+        if (moves_stack(&reader) && exam->reader.now.destination == set->link_register &&
             !(frame->saved & REGISTER_BIT(set->link_register) && glimpse.borrows))
             break;
         glimpse.borrows |= ((registers_used(now) | now->registers) & set->callee_saved) != 0;

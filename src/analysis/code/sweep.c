@@ -6,6 +6,7 @@
 #include "analysis/code/sweep.h"
 
 #define LOOK_AHEAD_LIMIT 48
+#define PROLOGUE_BYTES_LIMIT 64
 #define ARM_RUN_BYTES 20
 #define BRANCH_DISTANCE_LIMIT 0x8000
 
@@ -57,14 +58,32 @@ static bool saves_return_address(const struct reader *reader)
 {
     const struct instruction *now = &reader->now;
     const struct instruction_set *set = reader->set;
-    if (now->operation == OP_CALL && has_link_register(reader))
-        return now->destination != set->link_register; /* RISC-V's save routines */
     if (now->operation != OP_STORE)
         return false;
     if (has_link_register(reader))
         return now->registers & REGISTER_BIT(set->link_register) &&
                (set->word_size == 8 || now->writeback < 0);
     return now->writeback < 0 && now->registers & set->callee_saved;
+}
+
+static bool links_aside(const struct reader *reader)
+{
+    return reader->now.operation == OP_CALL &&
+           reader->now.destination != reader->set->link_register;
+}
+
+/* RISC-V code can leave its whole prologue to a routine that returns through another register. */
+static bool calls_prologue(const struct sweep *sweep, const struct reader *reader)
+{
+    if (!links_aside(reader))
+        return false;
+    struct reader callee = reader_peek(sweep->image, ENCODING_NONE, reader->now.target);
+    while (callee.next - callee.range.start < PROLOGUE_BYTES_LIMIT && reader_next(&callee) &&
+           callee.now.operation < OP_CALL) {
+        if (saves_return_address(&callee))
+            return true;
+    }
+    return false;
 }
 
 static bool restores_frame(const struct reader *reader)
@@ -85,11 +104,15 @@ static enum piece judge_step(const struct trace *trace, const struct reader *ahe
     const struct range behind = {trace->start + 1, trace->end};
     if (reader_met_junk(ahead, trace->sweep->image))
         return PIECE_JUNK;
-    if (saves_return_address(ahead))
+    if (saves_return_address(ahead) || calls_prologue(trace->sweep, ahead))
         return PIECE_OPENS;
+    if (links_aside(ahead))
+        return PIECE_UNDECIDED;
+    /* An x86 function can call before it saves a register, if only to learn its own address. */
+    const bool may_be_entry = depth > 0 || ahead->address == trace->piece;
     if (instruction_is_call(now))
-        return !has_link_register(ahead) && depth > 0 && trace->piece % 16 == 0 ? PIECE_OPENS
-                                                                                : PIECE_DEPENDS;
+        return !has_link_register(ahead) && may_be_entry && trace->piece % 16 == 0 ? PIECE_OPENS
+                                                                                   : PIECE_DEPENDS;
     if (depth < 0 || (restores_frame(ahead) && depth == 0))
         return PIECE_DEPENDS;
     if (now->operation == OP_JUMP && range_has(behind, now->target))
@@ -208,7 +231,7 @@ static bool next_piece(struct trace *trace)
         return false;
     trace->in_frame = trace->has_frame;
     trace->torn_down = false;
-    if (!trace->successor || trace->piece > trace->reach) {
+    if (trace->piece > trace->reach || (!trace->successor && trace->piece > trace->firm_reach)) {
         trace->successor = trace->end;
         trace->lowered_anew = false;
     }
@@ -220,8 +243,10 @@ static bool is_second_prologue(const struct trace *trace)
 {
     const struct reader *reader = &trace->reader;
     const struct instruction *now = &reader->now;
-    if (!trace->opened || !trace->successor || reader->address <= trace->firm_reach)
+    if (!trace->opened || !trace->successor)
         return false;
+    if (links_aside(reader))
+        return calls_prologue(trace->sweep, reader);
     if (has_link_register(reader))
         return trace->lowered_anew && now->base == reader->set->stack_pointer &&
                saves_return_address(reader);
@@ -237,7 +262,7 @@ static void follow_frame(struct trace *trace, int64_t change)
         trace->in_frame = change < 0;
         trace->has_frame |= change < 0;
     }
-    const bool saves = saves_return_address(reader);
+    const bool saves = saves_return_address(reader) || calls_prologue(trace->sweep, reader);
     const bool restores = restores_frame(reader);
     if ((saves && !trace->opened) || restores)
         trace->successor = 0;
@@ -271,6 +296,9 @@ static bool call_ends_piece(const struct trace *trace)
         return true;
     if (reader->next <= trace->reach)
         return false;
+    if (reader->set->encoding == ENCODING_THUMB && seems_arm(reader, reader->next) &&
+        is_arm_prologue(trace->sweep, reader->next))
+        return true;
     struct reader ahead = *reader;
     ahead.pool = NULL;
     return !reader_next(&ahead) || ahead.now.operation == OP_PADDING;
@@ -285,8 +313,10 @@ static bool follow_control(struct trace *trace)
     if (now->operation == OP_CALL)
         VECTOR_PUSH(sweep->arena, &sweep->calls,
                     now->target | (reader_target_encoding(reader) == ENCODING_THUMB));
+    if (links_aside(reader))
+        return false;
     if (instruction_is_call(now)) {
-        trace->successor = reader->next;
+        trace->successor = reader->next > trace->firm_reach ? reader->next : 0;
         trace->lowered_anew = false;
         return !now->conditional && call_ends_piece(trace);
     }

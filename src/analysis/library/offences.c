@@ -3,9 +3,6 @@
 
 #include "analysis/library/survey.h"
 
-/* Unwinders fall back on the link register, which is right for a leaf that is too small to have
- * saved anything. */
-#define SMALL_LEAF_SIZE 64
 #define SHOWN_NAME_LIMIT 120
 /* A longer name is shown without its parameters. */
 #define WHOLE_NAME_LIMIT 60
@@ -73,8 +70,8 @@ static bool has_fault(const struct survey *survey, const struct listed_function 
         return is_leaf && !has_record && function->uses_frame_register;
     if (fault == FAULT_NO_RECORD || fault == FAULT_NO_RECORD_IN_RUNTIME)
         return calls && !has_record;
-    return !listed->has_table &&
-           (calls || (is_leaf && (has_record || function->size > SMALL_LEAF_SIZE)));
+    /* Unwinders fall back on the link register, which is right for a leaf that leaves sp alone. */
+    return !listed->has_table && (calls || (is_leaf && (has_record || function->moves_stack)));
 }
 
 static uint64_t weight(const struct listed_function *function, enum fault fault)
