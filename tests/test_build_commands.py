@@ -127,6 +127,20 @@ def test_commands_are_found_in_each_kind_of_log(name):
     assert flags_of(config)[1:] == OMIT.split()
 
 
+def test_each_crate_of_a_cargo_log_is_a_module():
+    rustc = "     Running `/home/me/.rustup/bin/rustc --crate-name"
+    target = "--target x86_64-linux-android -C opt-level=3"
+    log = f"""{rustc} build_script_build build.rs --crate-type bin`
+{rustc} codec src/lib.rs --crate-type lib {target} --cfg 'feature="std"'`
+{rustc} game --crate-type cdylib {target} --extern codec=c.rlib -C force-frame-pointers=yes`"""
+    found = configs(write("output.txt", log))
+    assert {name: each["frame_pointers"] for name, each in found.items()} == {
+        "codec": "omitted",
+        "game": "kept",
+    }
+    assert (found["game"]["output"], found["game"]["verdicts"]["fp"]) == ("libgame.so", "degraded")
+
+
 def test_a_log_of_several_abis_keeps_them_apart():
     lines = [
         f"{clang_for(abi)} {step}"

@@ -40,6 +40,13 @@ include $(BUILD_SHARED_LIBRARY)
 """
 
 
+@pytest.fixture(autouse=True)
+def without_our_own_build_flags(monkeypatch):
+    """`make check` exports these, and the projects built here would inherit them."""
+    for name in ("CC", "CFLAGS", "CPPFLAGS", "LDFLAGS", "MAKEFLAGS", "MAKELEVEL"):
+        monkeypatch.delenv(name, raising=False)
+
+
 def put(path, built):
     return write(path, Path(built).read_bytes())
 

@@ -22,3 +22,6 @@ enum truth cargo_cfg_matches(const char *name, const char *triple);
 flag_list cargo_rustflags(const struct cargo *cargo, const char *triple);
 /* Adds the units and link flags that the profile and the rustflags amount to. */
 void cargo_translate(const struct cargo *cargo, const char *triple, struct build_module *module);
+/* The same for one command line of rustc. The words must live as long as `arena`. */
+void rustc_translate(struct arena *arena, const flag_list *words, const char *triple,
+                     struct build_module *module);

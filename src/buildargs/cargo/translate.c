@@ -173,6 +173,16 @@ static toml_list dependency_overrides(const struct cargo *cargo)
     return tables;
 }
 
+static void add_link_flags(const struct translation *translation, struct build_flag strip,
+                           struct build_module *module)
+{
+    if (strip.text && !is_off(strip.text))
+        flags_add_line(
+            translation->arena, &module->link_flags,
+            string_equal(strip.text, "debuginfo") ? "-Wl,--strip-debug" : "-Wl,--strip-all", strip);
+    flags_add_all(translation->arena, &module->link_flags, &translation->link_flags);
+}
+
 void cargo_translate(const struct cargo *cargo, const char *triple, struct build_module *module)
 {
     struct arena *arena = cargo->job->arena;
@@ -203,9 +213,17 @@ void cargo_translate(const struct cargo *cargo, const char *triple, struct build
     if (!strip.text && profile_lacks_debug && !is_off(options[OPTION_DEBUGINFO].text) &&
         !overrides.count)
         strip = (struct build_flag){"debuginfo", FLAG_DEFAULT, module->origin, "Cargo"};
-    if (strip.text && !is_off(strip.text))
-        flags_add_line(
-            arena, &module->link_flags,
-            string_equal(strip.text, "debuginfo") ? "-Wl,--strip-debug" : "-Wl,--strip-all", strip);
-    flags_add_all(arena, &module->link_flags, &crate.link_flags);
+    add_link_flags(&crate, strip, module);
+}
+
+void rustc_translate(struct arena *arena, const flag_list *words, const char *triple,
+                     struct build_module *module)
+{
+    struct translation crate = {NULL, arena, triple};
+    const struct build_flag off = {"0", FLAG_DEFAULT, module->origin, "rustc"};
+    crate.options[OPTION_OPT_LEVEL] = crate.options[OPTION_DEBUGINFO] = off;
+    read_rustflags(&crate, words);
+    VECTOR_PUSH(arena, &module->units,
+                (struct build_unit){unit_flags(&crate, module), COMPILER_RUSTC});
+    add_link_flags(&crate, crate.options[OPTION_STRIP], module);
 }

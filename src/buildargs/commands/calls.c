@@ -120,7 +120,7 @@ static struct toolchain settle_toolchain(const struct command_set *set, const fl
     return toolchain;
 }
 
-static flag_list keep_flags(struct arena *arena, const flag_list *flags)
+flag_list keep_flags(struct arena *arena, const flag_list *flags)
 {
     flag_list kept = {arena_copy(arena, flags->items, flags->count * sizeof *flags->items),
                       flags->count, flags->count};

@@ -109,6 +109,8 @@ static void add_call(struct command_set *set, struct arena *scratch, const flag_
         add_compiler_call(set, scratch, &expanded, context);
     else if (kind == TOOL_ARCHIVER)
         add_archiver_call(set, scratch, &expanded, context);
+    else
+        add_rustc_call(set, &expanded, context);
 }
 
 void commands_add_words(struct command_set *set, const flag_list *words,
