@@ -35,7 +35,7 @@ include $(sort $(wildcard src/*/*.mk fixtures/*.mk tests/*.mk tests/*/*.mk .ci/*
 
 $(BUILD)/stackready: $(CLI_OBJECTS) $(CORE_OBJECTS) $(BUILD)/generated/objects
 	@echo "  LD $@"
-	@$(CC) $(CFLAGS) $(LDFLAGS) -no-pie -Wl,--unresolved-symbols=ignore-all -o $@ $(filter %.o,$^) $(PROJECT_LIBS) $(LDLIBS)
+	@$(CC) $(CFLAGS) $(LDFLAGS) -o $@ $(filter %.o,$^) $(PROJECT_LIBS) $(LDLIBS)
 
 $(BUILD)/libstackready.a: $(CORE_OBJECTS) $(BUILD)/generated/objects
 	@rm -f $@

@@ -1,7 +1,7 @@
 #include "report/html/page.h"
 
 #include "report/markup.h"
-#include "report/terminal.h"
+#include "stackready/report/terminal.h"
 
 #define NAME_LIMIT 300
 
