@@ -51,7 +51,7 @@ static enum exit_status run(const struct invocation *invocation)
 
 const struct command command_diagnose = {
     .name = "diagnose",
-    .rank = 20,
+    .rank = 25,
     .operands = "PROFILE [INPUT...]",
     .summary = "say why a recorded profile has bad stacks",
     .description =

@@ -18,8 +18,7 @@ bool sample_has_stack_copy(const struct sample *sample)
 bool grader_unwinds_as_android(const struct grader *grader)
 {
     const enum recording_format format = grader->recording->format;
-    return grader->options->override_method ||
-           (format != RECORDING_PERF && format != RECORDING_PERF_SCRIPT);
+    return format != RECORDING_PERF && format != RECORDING_PERF_SCRIPT;
 }
 
 static void start_walk(const struct sample *sample, enum method method, bool is_ours,

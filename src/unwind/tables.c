@@ -2,6 +2,7 @@
 #include "unwind/tables.h"
 
 #include <elf.h>
+#include <stdlib.h>
 
 #include "unwind/cfi.h"
 #include "unwind/exidx.h"
@@ -12,18 +13,18 @@ const char *const unwind_table_names[UNWIND_TABLE_COUNT] = {
     [UNWIND_ARM_EXIDX] = "arm_exidx",
 };
 
+static int compare_with_region(const void *key, const void *item)
+{
+    const uint64_t address = *(const uint64_t *)key;
+    const struct code_region *region = item;
+    return address < region->address ? -1 : address - region->address >= region->size;
+}
+
 const struct code_region *image_code_at(const struct image *image, uint64_t address)
 {
-    size_t low = 0;
-    for (size_t high = image->code.count; low < high;) {
-        const size_t middle = low + (high - low) / 2;
-        if (image->code.items[middle].address <= address)
-            low = middle + 1;
-        else
-            high = middle;
-    }
-    const struct code_region *region = low ? &image->code.items[low - 1] : NULL;
-    return region && address - region->address < region->size ? region : NULL;
+    return image->code.count ? bsearch(&address, image->code.items, image->code.count,
+                                       sizeof *image->code.items, compare_with_region)
+                             : NULL;
 }
 
 static int compare_entries(const void *first, const void *second)
