@@ -164,6 +164,12 @@ def test_an_unused_ignore_is_reported():
         ("ignore:\n- library: x", ":2: an ignore needs a 'reason'"),
         ("ignore:\n- reason: x", ":2: an ignore needs a rule"),
         ("ignore:\n- {libary: x, reason: y}", "did you mean 'library'?"),
+        ("ignore:\n- {library: x, reason: ' '}", ":2: an ignore needs a 'reason'"),
+        ("ignore:\n- {library: '', reason: y}", ":2: an empty 'library' would ignore everything"),
+        ("ignore:\n- {library: '*.so', reason: y}", "a regular expression"),
+        ("ignore:\n- libvendor.so", ":2: write an ignore as"),
+        ("inputs: [out/*.apk]", ":1: wildcards are not expanded in 'out/*.apk'"),
+        ("symbols: ['']", ":1: 'symbols' has an empty path"),
         ("min_whole: 90", "from 0 to 1"),
         ("version: 7\nfuture: key", "newer stackready"),
     ],
@@ -183,6 +189,27 @@ def test_init_writes_settings_that_a_bare_check_uses():
     app("app/build/outputs/apk/release/app.apk", "arm64-v8a", good("arm64", *NO_TABLES))
     assert check().status == 1
     assert "already here" in stackready("init").err
+
+
+@pytest.mark.parametrize("flags", [[], ["--for", "fp", "--abi", "arm64-v8a"]])
+def test_init_with_a_baseline_passes_until_something_new_breaks(flags):
+    legacy = [good(name="libui.so"), good(name="libnet.so"), hopeless(name="libvendor.so")]
+    app("out/app-1.apk", "arm64-v8a", *legacy)
+    assert stackready("init", "out", "--write-baseline", "known.yaml", *flags).status == 0
+    assert check()["findings"] == []
+    assert check("out", "--no-settings").status == 1
+    os.remove("out/app-1.apk")
+    app("out/app-2.apk", "arm64-v8a", hopeless(name="libui.so"), *legacy[1:])
+    report = check()
+    assert report.status == 1
+    assert {finding["subject"]["name"] for finding in report["findings"]} == {"libui.so"}
+
+
+def test_init_neither_replaces_a_baseline_nor_writes_a_partial_one():
+    write("known.yaml", "precious")
+    assert stackready("init", good(), "--write-baseline", "known.yaml").status == 2
+    assert stackready("init", good(), "missing.so", "--write-baseline", "new.yaml").status == 2
+    assert os.listdir() == ["known.yaml"] and Path("known.yaml").read_text() == "precious"
 
 
 def test_init_in_an_empty_folder_writes_nothing():

@@ -60,8 +60,11 @@ void settings_apply(struct arena *arena, struct settings *settings, finding_list
 /* Adds a notice for each ignore that matched nothing. */
 void settings_note_unused(struct arena *arena, const struct settings *settings,
                           string_list *notices);
-/* A first settings file for the project that was audited. */
-void settings_draft(const struct audit *audit, struct text *out);
+/* Of fp and dwarf, the one that works for the most of what was audited; 0 if neither does. */
+term_set settings_working_method(const struct audit *audit);
+/* A first settings file for the project that was audited. `baseline` may be NULL. */
+void settings_draft(const struct audit *audit, term_set methods, const char *baseline,
+                    struct text *out);
 
 /* Names a finding without anything that a rebuild changes. Several findings may share one. */
 const char *finding_identity(struct arena *arena, const struct finding *finding);

@@ -18,7 +18,7 @@ struct entry {
 
 typedef VECTOR(struct entry) entry_list;
 
-/* A package's or recording's file name changes from run to run, and a library's does not. */
+/* A package's file name changes from run to run, and a library's does not. */
 static const char *lasting_name(const struct finding *finding)
 {
     const bool is_package = finding->rule->subject == SUBJECT_PACKAGE;

@@ -1,7 +1,8 @@
 #include "stackready/policy.h"
 
-/* The method that works for the most of what was audited, or METHOD_COUNT if neither does. */
-static enum method working_method(const struct audit *audit)
+#define USUAL_BASELINE ".stackready-baseline.yaml"
+
+term_set settings_working_method(const struct audit *audit)
 {
     size_t total = 0;
     size_t working[METHOD_COUNT] = {0};
@@ -16,7 +17,7 @@ static enum method working_method(const struct audit *audit)
             working[method] += config->verdicts[method] <= VERDICT_DEGRADED;
     }
     const enum method best = working[METHOD_FP] > working[METHOD_DWARF] ? METHOD_FP : METHOD_DWARF;
-    return 2 * working[best] > total ? best : METHOD_COUNT;
+    return 2 * working[best] > total ? TERM_BIT(best) : 0;
 }
 
 static void append_list(struct text *out, const char *key, const string_list *items)
@@ -31,7 +32,8 @@ static void append_list(struct text *out, const char *key, const string_list *it
 
 static void append_abis(const struct audit *audit, struct text *out)
 {
-    term_set found = 0;
+    const term_set chosen = audit->options->abis;
+    term_set found = chosen;
     VECTOR_EACH(library, &audit->libraries)
         found |= TERM_BIT((*library)->abi);
     VECTOR_EACH(config, &audit->configs)
@@ -42,10 +44,40 @@ static void append_abis(const struct audit *audit, struct text *out)
             VECTOR_PUSH(audit->arena, &abis, abi_names[abi]);
     }
     text_append(out, "\n# Every ABI is checked, unless you name those that you profile.\n");
-    append_list(out, "# abis", &abis);
+    append_list(out, chosen ? "abis" : "# abis", &abis);
 }
 
-void settings_draft(const struct audit *audit, struct text *out)
+static void append_methods(const struct audit *audit, term_set methods, struct text *out)
+{
+    const term_set shown = methods ? methods : TERM_BIT(METHOD_DWARF);
+    string_list names = {0};
+    for (enum method method = 0; method < METHOD_COUNT; method++) {
+        if (shown & TERM_BIT(method))
+            VECTOR_PUSH(audit->arena, &names, method_names[method]);
+    }
+    text_append(out, "\n# The methods that must work: fp, fp-user, dwarf, gprof, callgrind.\n");
+    append_list(out, methods ? "methods" : "# methods", &names);
+}
+
+/* With today's warnings in a baseline, failing on new ones costs nothing and catches more. */
+static void append_gate(const char *baseline, struct text *out)
+{
+    if (!baseline) {
+        text_append(out, "\nfail_on: error\n\n"
+                         "# To fail only on what is new, run this and uncomment the key:\n"
+                         "#   stackready check --write-baseline " USUAL_BASELINE "\n"
+                         "# baseline: " USUAL_BASELINE "\n");
+        return;
+    }
+    text_append(out,
+                "\n# Fail on any error or warning that is new, or worse than in the baseline.\n"
+                "fail_on: warning\nbaseline: ");
+    document_append_text(out, baseline);
+    text_append_char(out, '\n');
+}
+
+void settings_draft(const struct audit *audit, term_set methods, const char *baseline,
+                    struct text *out)
 {
     const struct audit_options *options = audit->options;
     text_append(out,
@@ -62,22 +94,10 @@ void settings_draft(const struct audit *audit, struct text *out)
         text_append_char(out, '\n');
     }
 
-    string_list methods = {0};
-    const enum method working = working_method(audit);
-    for (enum method method = 0; method < METHOD_COUNT; method++) {
-        const enum method chosen = working == METHOD_COUNT ? METHOD_DWARF : working;
-        if (options->methods ? options->methods & TERM_BIT(method) : method == chosen)
-            VECTOR_PUSH(audit->arena, &methods, method_names[method]);
-    }
-    text_append(out, "\n# The methods that must work: fp, fp-user, dwarf, gprof, callgrind.\n");
-    append_list(out, options->methods || working != METHOD_COUNT ? "methods" : "# methods",
-                &methods);
+    append_methods(audit, methods, out);
     append_abis(audit, out);
-    text_append(out, "\nfail_on: error\n\n"
-                     "# To fail only on what is new: stackready check --write-baseline "
-                     ".stackready-baseline.yaml\n"
-                     "# baseline: .stackready-baseline.yaml\n\n"
-                     "# ignore:\n"
+    append_gate(baseline, out);
+    text_append(out, "\n# ignore:\n"
                      "#   - library: ^libvendor\\.so$\n"
                      "#     reason: prebuilt, and we have no source\n");
 }

@@ -52,10 +52,20 @@ static bool read_texts(const struct reader *reader, const struct node *node, str
 
 static bool read_paths(const struct reader *reader, const char *key, string_list *paths)
 {
-    if (!read_texts(reader, node_child(reader->root, key), paths))
+    const struct node *node = node_child(reader->root, key);
+    if (!read_texts(reader, node, paths))
         return false;
-    VECTOR_EACH(path, paths)
-        *path = from_here(reader, *path);
+    VECTOR_EACH(path, paths) {
+        const char *written = *path;
+        struct stat status;
+        *path = from_here(reader, written);
+        if (!*written)
+            return node_error(node, reader->error, "'%s' has an empty path", key);
+        if (strpbrk(written, "*?") && lstat(*path, &status) != 0)
+            return node_error(node, reader->error,
+                              "wildcards are not expanded in '%s'; name the folder to search",
+                              written);
+    }
     return true;
 }
 
@@ -70,8 +80,12 @@ static bool read_pattern(const struct reader *reader, const struct node *node,
     const char *source = NULL;
     if (!node || !node_text(node, &source, reader->error))
         return !node;
+    if (!*source)
+        return node_error(node, reader->error, "an empty '%s' would ignore everything", node->key);
     *pattern = pattern_compile(reader->arena, source, reader->error);
-    return *pattern || node_error(node, reader->error, "%s", reader->error->message);
+    return *pattern ||
+           node_error(node, reader->error, "%s%s", reader->error->message,
+                      *source == '*' ? "; it is a regular expression, so write .*" : "");
 }
 
 static bool read_ignore(const struct reader *reader, const struct node *node)
@@ -79,6 +93,9 @@ static bool read_ignore(const struct reader *reader, const struct node *node)
     static const char *const keys[] = {"rule", "library", "function", "source", "abi", "reason"};
     struct ignore *ignore = ARENA_NEW(reader->arena, struct ignore);
     ignore->node = node;
+    if (node->kind != NODE_MAP)
+        return node_error(node, reader->error,
+                          "write an ignore as: - {library: PATTERN, reason: WHY}");
     if (!node_has_only(node, keys, COUNT_OF(keys), reader->error) ||
         !read_texts(reader, node_child(node, "rule"), &ignore->rules) ||
         !read_pattern(reader, node_child(node, "library"), &ignore->library) ||
@@ -90,7 +107,7 @@ static bool read_ignore(const struct reader *reader, const struct node *node)
     if (!ignore->rules.count && !ignore->library && !ignore->function && !ignore->source)
         return node_error(node, reader->error,
                           "an ignore needs a rule, library, function or source");
-    if (!ignore->reason || !*ignore->reason)
+    if (!ignore->reason || !ignore->reason[strspn(ignore->reason, " \t\n")])
         return node_error(node, reader->error,
                           "an ignore needs a 'reason', for whoever reads it next");
     VECTOR_PUSH(reader->arena, &reader->settings->ignores, ignore);
