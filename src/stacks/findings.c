@@ -228,7 +228,7 @@ static void set_symbol_fault(struct facts *facts, const struct module *module)
 static bool shows_names(const struct judging *judging, const struct module *module)
 {
     const struct recording *recording = judging->diagnosis->recording;
-    if (module->binary)
+    if (module->binary || !module->file)
         return true;
     if (recording->format == RECORDING_SIMPLEPERF)
         return module->file->has_code_address;

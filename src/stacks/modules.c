@@ -233,8 +233,9 @@ static struct bytes own_vdso(const struct mapping *mapping)
     const uint8_t *start = (const uint8_t *)getauxval(AT_SYSINFO_EHDR);
     if (!start || !mapping || start[EI_CLASS] != ELFCLASS64)
         return (struct bytes){NULL, 0};
-    const Elf64_Ehdr *header = (const Elf64_Ehdr *)(const void *)start;
-    return (struct bytes){start, header->e_shoff + (size_t)header->e_shnum * header->e_shentsize};
+    Elf64_Ehdr header;
+    memcpy(&header, start, sizeof header);
+    return (struct bytes){start, header.e_shoff + (size_t)header.e_shnum * header.e_shentsize};
 }
 
 /* Under --symbols, or where a distribution's debug package puts it. */
@@ -306,9 +307,13 @@ static struct module *enter_module(struct grader *grader, const struct mapped_fi
         return entry->value;
     struct module *module = entry->value = ARENA_NEW(grader->arena, struct module);
     module->file = file;
-    module->name = library ? library->name : file->name;
-    module->path = library ? library->path : file->path;
-    module->is_system = file && (file->kind == MAPPED_VDSO || is_system_path(file->path));
+    if (file) {
+        module->name = file->name;
+        module->path = file->path;
+        module->is_system = file->kind == MAPPED_VDSO || is_system_path(file->path);
+    }
+    if (library)
+        module->name = library->name;
     if (library && adopt(grader, module, library->member, PAIRING_NAME))
         module->library = library;
     return module;

@@ -3,7 +3,8 @@
 #include "stacks/flow.h"
 
 enum {
-    ARGUMENT_DISTANCE_LIMIT = 128
+    ARGUMENT_DISTANCE_LIMIT = 128,
+    LEAST_WORKER_ENDS = 10, /* fewer stacks could end in one place by chance */
 };
 
 bool root_has_name(const char *symbol)
@@ -147,7 +148,8 @@ static bool ends_all_workers(const struct site *site)
     const struct module *module = site->place->module;
     return !site->is_exact && !site->place->symbol && !site->ends_main_thread &&
            (is_c_library(module) || string_starts_with(module->name, "libstdc++")) &&
-           site->worker_ends >= module->worker_ends - module->worker_ends / 10;
+           site->worker_ends >=
+               GREATER(module->worker_ends - module->worker_ends / 10, LEAST_WORKER_ENDS);
 }
 
 /* What the templates of std::thread and std::async call the user's function from. */

@@ -66,6 +66,11 @@ static uint64_t fail(struct evaluator *evaluator)
     return 0;
 }
 
+static int64_t to_signed(const struct evaluator *evaluator, uint64_t value)
+{
+    return sign_extend(value, evaluator->word_size == 8 ? 64 : 32);
+}
+
 static void push(struct evaluator *evaluator, uint64_t value)
 {
     if (evaluator->depth == VALUE_LIMIT)
@@ -105,18 +110,19 @@ static void dereference(struct evaluator *evaluator, unsigned size)
 static uint64_t read_constant(struct cursor *code, uint8_t operation)
 {
     const unsigned size = 1U << (operation - OP_CONST1U) / 2;
-    uint64_t value = 0;
-    for (unsigned byte = 0; byte < size; byte++)
-        value |= (uint64_t)cursor_u8(code) << 8 * byte;
-    return operation & 1 ? (uint64_t)sign_extend(value, 8 * size) : value;
+    uint64_t value = cursor_u8(code);
+    unsigned bits = 8;
+    for (; bits < 8 * size; bits += 8)
+        value |= (uint64_t)cursor_u8(code) << bits;
+    return operation & 1 ? (uint64_t)sign_extend(value, bits) : value;
 }
 
 static uint64_t combine(struct evaluator *evaluator, uint8_t operation)
 {
     const uint64_t right = pop(evaluator);
     const uint64_t left = pop(evaluator);
-    const int64_t signed_right = sign_extend(right, 8 * evaluator->word_size);
-    const int64_t signed_left = sign_extend(left, 8 * evaluator->word_size);
+    const int64_t signed_right = to_signed(evaluator, right);
+    const int64_t signed_left = to_signed(evaluator, left);
     switch (operation) {
     case OP_AND:
         return left & right;
@@ -202,7 +208,7 @@ static uint64_t compute(struct evaluator *evaluator, uint8_t operation)
         return peek(evaluator, cursor_u8(code));
     case OP_ABS: {
         const uint64_t value = pop(evaluator);
-        return sign_extend(value, 8 * evaluator->word_size) < 0 ? -value : value;
+        return to_signed(evaluator, value) < 0 ? -value : value;
     }
     case OP_NEG:
         return -pop(evaluator);

@@ -90,9 +90,9 @@ static enum unwind_result plan_from_cfi(struct arena *arena, const struct unwind
         program.cie.return_column >= UNWIND_REGISTER_COUNT || !cfi_row_at(&program, address, &row))
         return UNWIND_FAILED;
     struct register_rule rules[UNWIND_REGISTER_COUNT];
-    for (uint8_t number = 0; number < UNWIND_REGISTER_COUNT; number++)
+    for (unsigned number = 0; number < UNWIND_REGISTER_COUNT; number++)
         if (row.rules[number].kind != CFI_SAME)
-            rules[plan->count++] = (struct register_rule){number, row.rules[number]};
+            rules[plan->count++] = (struct register_rule){(uint8_t)number, row.rules[number]};
     plan->rules = arena_copy(arena, rules, plan->count * sizeof *rules);
     plan->return_column = (uint8_t)program.cie.return_column;
     plan->is_leaf = row.rules[plan->return_column].kind == CFI_SAME;
