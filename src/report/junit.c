@@ -1,11 +1,13 @@
-/* JUnit XML: a test case for each library, module, package or recording. */
+/* JUnit XML: a test case for each library, module and package, or one for a recording or probe. */
 #include "report/formats.h"
 #include "report/grouping.h"
 #include "report/markup.h"
+#include "stackready/device.h"
 
 struct test_case {
     const char *group;
     const char *name;
+    const char *measured;          /* the figures of a recording or probe, or NULL */
     const struct finding *failure; /* the first finding that fails the run */
     VECTOR(const struct finding *) findings;
 };
@@ -26,9 +28,27 @@ static struct test_case *case_for(struct arena *arena, struct map *cases, enum s
     return entry->value;
 }
 
+/* Its name does not follow the findings, so that a CI server can keep its history. */
+static struct test_case *sampled_case(struct arena *arena, struct map *cases,
+                                      const struct report *report)
+{
+    const struct probe_result *probe = report->probe;
+    const char *name = !probe                           ? report->diagnosis->recording->path
+                       : probe->target == PROBE_DEVICE  ? "built-in workloads"
+                       : probe->target == PROBE_PROCESS ? "process"
+                                                        : probe->subject;
+    struct test_case *test = case_for(arena, cases, SUBJECT_PROFILE, name, NULL, NULL);
+    SCOPED_TEXT(overview);
+    terminal_overview(&(struct terminal){.arena = arena, .out = &overview}, report);
+    test->measured = arena_string(arena, text_string(&overview));
+    return test;
+}
+
 static struct map collect_cases(struct arena *arena, const struct report *report)
 {
     struct map cases = {0};
+    struct test_case *sampled =
+        report->diagnosis || report->probe ? sampled_case(arena, &cases, report) : NULL;
     if (report_lists_libraries(report)) {
         VECTOR_EACH(library, &report->audit->libraries)
             case_for(arena, &cases, SUBJECT_LIBRARY, (*library)->path, NULL,
@@ -43,14 +63,13 @@ static struct map collect_cases(struct arena *arena, const struct report *report
         if (finding->beside_point && !report->verbose)
             continue;
         struct test_case *test =
-            case_for(arena, &cases, finding->rule->subject, finding->subject_path,
-                     finding->subject_name, finding->subject_abi);
+            sampled ? sampled
+                    : case_for(arena, &cases, finding->rule->subject, finding->subject_path,
+                               finding->subject_name, finding->subject_abi);
         VECTOR_PUSH(arena, &test->findings, finding);
         if (!test->failure && finding->severity >= report->fail_on)
             test->failure = finding;
     }
-    if (cases.entries.count == 0 && !report_lists_libraries(report))
-        case_for(arena, &cases, SUBJECT_PROFILE, report->command, NULL, NULL);
     return cases;
 }
 
@@ -61,6 +80,15 @@ static void open_case(struct arena *arena, struct text *out, const char *group, 
     text_append(out, "\">\n");
 }
 
+static void append_findings(struct arena *arena, struct text *out, const struct test_case *test)
+{
+    VECTOR_EACH(finding, &test->findings) {
+        text_format(out, "%s[%s]: ", severity_names[(*finding)->severity], (*finding)->rule->id);
+        append_xml(out, finding_prose(arena, *finding));
+        text_append_char(out, '\n');
+    }
+}
+
 static void append_case(struct arena *arena, struct text *out, const struct test_case *test)
 {
     open_case(arena, out, test->group, test->name);
@@ -68,16 +96,16 @@ static void append_case(struct arena *arena, struct text *out, const struct test
         text_format(out, "      <failure type=\"%s\" message=\"", test->failure->rule->id);
         append_xml(out, test->failure->message);
         text_append(out, "\">");
-    } else if (test->findings.count) {
+        append_findings(arena, out, test);
+        text_append(out, "</failure>\n");
+    }
+    if (test->measured || (!test->failure && test->findings.count)) {
         text_append(out, "      <system-out>");
+        append_xml(out, test->measured ? test->measured : "");
+        if (!test->failure)
+            append_findings(arena, out, test);
+        text_append(out, "</system-out>\n");
     }
-    VECTOR_EACH(finding, &test->findings) {
-        text_format(out, "%s[%s]: ", severity_names[(*finding)->severity], (*finding)->rule->id);
-        append_xml(out, finding_prose(arena, *finding));
-        text_append_char(out, '\n');
-    }
-    if (test->findings.count)
-        text_append(out, test->failure ? "</failure>\n" : "</system-out>\n");
     text_append(out, "    </testcase>\n");
 }
 

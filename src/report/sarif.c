@@ -8,10 +8,12 @@
 #include "report/json.h"
 #include "report/markup.h"
 #include "stackready/policy.h"
+#include "stackready/stacks.h"
 
 struct run {
     struct arena *arena;
     const char *working_directory; /* with a slash at its end; NULL if it cannot be had */
+    const char *recording;         /* the file that `diagnose` read, or NULL */
     struct map rule_indexes;
     struct map identity_counts;
     json_t *rules;
@@ -87,6 +89,9 @@ static json_t *json_uri(const struct run *run, const char *path)
     const char *member = strstr(path, "!/");
     const char *file = path_normalise(
         run->arena, member ? arena_substring(run->arena, path, (size_t)(member - path)) : path);
+    /* A library that was not given has only its path on the device. */
+    if (run->recording && !file_is_regular(file))
+        file = path_normalise(run->arena, run->recording);
     const char *relative =
         run->working_directory ? string_after(file, run->working_directory) : NULL;
     SCOPED_TEXT(uri);
@@ -146,6 +151,8 @@ void report_sarif(const struct report *report, struct text *out)
     char *directory = getcwd(NULL, 0);
     run.working_directory = directory ? path_join(arena, directory, "") : NULL;
     free(directory);
+    if (report->diagnosis && !report->probe && file_is_regular(report->diagnosis->recording->path))
+        run.recording = report->diagnosis->recording->path;
 
     json_t *results = json_array();
     VECTOR_EACH(finding, &report->findings) {
