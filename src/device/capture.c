@@ -52,9 +52,9 @@ bool capture_refused(const struct link *link, const struct wire_hello *hello, st
 }
 
 static bool explain_failure(const struct link *link, const struct capture *capture,
-                            const struct wire_failure *failure, const char *subject,
-                            struct error *error)
+                            const char *subject, struct error *error)
 {
+    const struct wire_failure *failure = &capture->failure;
     const bool finding = failure->step == WIRE_STEP_FIND_PROCESS;
     const bool opening = failure->step == WIRE_STEP_OPEN_EVENT;
     if (opening && capture->hello.perf_error)
@@ -128,7 +128,6 @@ struct parser {
     struct arena *arena;
     struct capture *capture;
     struct text maps;
-    struct wire_failure failure;
 };
 
 static bool add_record(struct parser *parser, uint32_t type, struct bytes record)
@@ -163,7 +162,7 @@ static bool add_record(struct parser *parser, uint32_t type, struct bytes record
     case WIRE_PULSE:
         return true;
     case WIRE_FAILURE:
-        return copy_record(record, &parser->failure, sizeof parser->failure);
+        return copy_record(record, &capture->failure, sizeof capture->failure);
     case WIRE_END:
         return copy_record(record, &capture->end, sizeof capture->end);
     default:
@@ -179,22 +178,23 @@ static int compare_times(const void *first, const void *second)
     return a->time != b->time ? COMPARE(a->time, b->time) : COMPARE(a->bytes.data, b->bytes.data);
 }
 
-/* Returns how much of the stream was sound. */
-static size_t parse(struct parser *parser, struct bytes stream)
+bool capture_parse(struct arena *arena, struct bytes stream, struct capture *capture)
 {
+    struct parser parser = {.arena = arena, .capture = capture};
     size_t offset = 0;
     for (struct bytes record; bytes_slice(stream, offset, sizeof(struct wire_header), &record);) {
         const uint32_t type = load_u32(record.data);
         const uint16_t size = load_u16(record.data + offsetof(struct wire_header, size));
         if (size == 0 || size % 8 || !bytes_slice(stream, offset, size, &record) ||
-            !add_record(parser, type, record))
+            !add_record(&parser, type, record))
             break;
         offset += size;
     }
-    VECTOR_SORT(&parser->capture->records, compare_times);
-    parser->capture->maps = arena_string(parser->arena, text_string(&parser->maps));
-    text_free(&parser->maps);
-    return offset;
+    VECTOR_SORT(&capture->records, compare_times);
+    capture->maps = arena_string(arena, text_string(&parser.maps));
+    capture->sound_size = offset;
+    text_free(&parser.maps);
+    return capture->end.header.type && !capture->failure.header.type && offset == stream.size;
 }
 
 bool capture_run(struct link *link, const struct machine *machine, const string_list *arguments,
@@ -215,15 +215,14 @@ bool capture_run(struct link *link, const struct machine *machine, const string_
     (void)remove(path); /* the next run must not change what is mapped */
     capture->target_output = *result.errors ? link_complaint(arena, &result) : NULL;
 
-    struct parser parser = {.arena = arena, .capture = capture};
-    const size_t sound = parse(&parser, stream);
-    if (parser.failure.header.type)
-        return explain_failure(link, capture, &parser.failure, subject, error);
-    if (capture->end.header.type && sound == stream.size)
+    if (capture_parse(arena, stream, capture))
         return true;
+    if (capture->failure.header.type)
+        return explain_failure(link, capture, subject, error);
     if (!process_succeeded(&result))
         return error_set(error, "the %s sampler failed: %s", abi_names[machine->abi],
                          link_complaint(arena, &result));
     return link_check(link, error) &&
-           error_set(error, "the sampler's output is cut short or damaged at byte %zu", sound);
+           error_set(error, "the sampler's output is cut short or damaged at byte %zu",
+                     capture->sound_size);
 }

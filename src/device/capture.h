@@ -23,8 +23,10 @@ struct capture {
     const struct machine *machine; /* of the sampler */
     struct wire_hello hello;
     struct wire_end end;
-    uint32_t pid;     /* of `maps` */
-    const char *maps; /* the text of /proc/PID/maps as sampling began; may be empty */
+    struct wire_failure failure; /* all zeroes if there was none */
+    size_t sound_size;           /* how much of the stream could be read */
+    uint32_t pid;                /* of `maps` */
+    const char *maps;            /* the text of /proc/PID/maps as sampling began; may be empty */
     VECTOR(struct wire_thread) threads;
     VECTOR(struct timed_record) records; /* in order of time */
     uint64_t samples;
@@ -37,6 +39,9 @@ const char *sampler_name(struct arena *arena, const struct machine *machine);
 /* Runs a sampler that has been pushed. `subject` is what it samples, for errors. */
 bool capture_run(struct link *link, const struct machine *machine, const string_list *arguments,
                  const char *subject, struct capture *capture, struct error *error);
+
+/* Fills a capture that has only its `machine`. False unless the stream is that of a whole run. */
+bool capture_parse(struct arena *arena, struct bytes stream, struct capture *capture);
 
 /* False if the record is damaged, which none in a capture is. */
 bool capture_split_sample(const struct capture *capture, struct bytes record,
