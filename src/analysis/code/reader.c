@@ -93,7 +93,7 @@ static void skip_short_table(struct reader *reader)
     const size_t step = (size_t)reader->now.offset;
     size_t nearest = table.size;
     size_t at = 0;
-    for (; at + step <= nearest; at += step) {
+    for (; table.data && at + step <= nearest; at += step) {
         const size_t distance =
             2 * (size_t)(step == 1 ? table.data[at] : load_u16(table.data + at));
         if (distance <= at)
