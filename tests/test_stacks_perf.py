@@ -20,8 +20,8 @@ def build(compiler, *flags):
 
 
 def record(program, call_graph):
-    options = ["-e", "cpu-clock:u", "-F", "2500", "--call-graph", call_graph, "-N", "-q"]
-    run("perf", "record", *options, "-o", "perf.data", program.resolve(), 8000)
+    options = ["-e", "cpu-clock:u", "-F", "2000", "--call-graph", call_graph, "-N", "-q"]
+    run("perf", "record", *options, "-o", "perf.data", program.resolve(), 20000)
     return Path("perf.data")
 
 
@@ -51,6 +51,12 @@ def test_frame_pointers_throughout_raise_no_alarm(compiler):
     report = diagnose(recording, program)
     assert_whole(report)
     assert "profile-symbols-missing" in report.rules
+
+
+def test_task_of_std_async_is_the_start_of_its_thread():
+    """Above the task lies pthread_once, which keeps no frame record in Debian's C library."""
+    program = build("g++", *KEEP_FRAMES, "-DASYNC=1")
+    assert_whole(diagnose(record(program, "fp"), program))
 
 
 def test_omitted_frame_pointers_are_blamed():
