@@ -148,17 +148,22 @@ class Project:
             return None
         if step.command.split()[0] == "make":
             return self.plan(step.command)
+        if step.command.startswith("stackready probe") and "--local" not in step.command:
+            return self.parse_only(step.command)
         if step.command.startswith("stackready"):
             self.accept(step.command, "project")
         return self.accept(step.command, "demo") if step.prompt else None
 
     def accept(self, command, folder):
         done = self.shell(command, folder)
-        # A command that gets as far as looking for adb was understood.
-        if "adb is not in PATH" in done.stderr:
-            return None
         assert done.returncode in (0, 1), f"{command}\n{done.stderr}"
         return done.stdout
+
+    def parse_only(self, command):
+        """For what needs a device. Options are read in order, so a last --help checks the rest."""
+        words = shlex.split(command, comments=True)
+        own = words[: words.index("--")] if "--" in words else words
+        assert self.accept(shlex.join([*own, "--help"]), "project").startswith("Usage:")
 
     def plan(self, command):
         """Only plans the targets. The packaging tests and CI make them."""
