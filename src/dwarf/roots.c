@@ -39,7 +39,8 @@ static int describe_section(void *object, section_number number, access_section 
     *error = 0;
     *section = (access_section){.ACCESS(as_, name) = ""};
     if (number > 0 && number <= PART_COUNT && parts->content[number - 1].size) {
-        section->ACCESS(as_, name) = dwarf_part_name(number - 1, parts->is_split);
+        section->ACCESS(as_, name) =
+            dwarf_part_name((enum dwarf_part)(number - 1), parts->is_split);
         section->ACCESS(as_, type) = SHT_PROGBITS;
         section->ACCESS(as_, size) = parts->content[number - 1].size;
     }
