@@ -3,7 +3,7 @@ STACK_PRINTERS := $(patsubst %.c,$(BUILD)/%,$(wildcard tests/stacks/print_*.c))
 
 test-programs: $(STACK_PRINTERS)
 
-$(STACK_PRINTERS): %: %.o $(filter-out $(BUILD)/src/report/% $(BUILD)/src/device/%,$(CORE_OBJECTS))
+$(STACK_PRINTERS): %: %.o $(CORE_OBJECTS)
 	@$(CC) $(CFLAGS) $(LDFLAGS) -o $@ $^ $(PROJECT_LIBS) $(LDLIBS)
 
 -include $(STACK_PRINTERS:=.d)
