@@ -57,7 +57,8 @@ static const char *read_numbers(const struct invocation *invocation, struct prob
     if (duration) {
         char *end = NULL;
         options->seconds = strtod(duration, &end);
-        if (*end || !(options->seconds >= LEAST_SECONDS && options->seconds <= SECONDS_LIMIT))
+        if (*end ||
+            !(options->seconds >= LEAST_SECONDS && options->seconds <= (double)SECONDS_LIMIT))
             return arena_format(arena, "--duration takes seconds from %g to %d, not '%s'",
                                 LEAST_SECONDS, SECONDS_LIMIT, duration);
     }

@@ -161,7 +161,8 @@ static bool sample_workload(struct session *session, const struct workload *work
                             struct capture *capture, struct error *error)
 {
     const uint32_t rate = session->result->rate;
-    const double seconds = session->options->seconds ? session->options->seconds : DEFAULT_SECONDS;
+    const double seconds =
+        session->options->seconds > 0 ? session->options->seconds : DEFAULT_SECONDS;
     const uint64_t samples = GREATER((uint64_t)(rate * seconds), LEAST_SAMPLES);
     return run(session, workload, SLOWNESS_ALLOWED * samples * 1000 / rate + EXTRA_MS, samples,
                capture, error);

@@ -18,7 +18,7 @@ static bool sample_target(struct session *session, struct capture *capture, stru
                           ? options->package
                           : arena_format(session->arena, "process %u", pid);
 
-    const double seconds = options->seconds ? options->seconds : DEFAULT_SECONDS;
+    const double seconds = options->seconds > 0 ? options->seconds : DEFAULT_SECONDS;
     string_list arguments = {0};
     VECTOR_PUSH(session->arena, &arguments, is_command ? "command" : "process");
     VECTOR_PUSH(session->arena, &arguments, session_number(session, session_period_us(session)));
