@@ -76,12 +76,10 @@ static int compare_boxes(const void *first, const void *second)
 
 static const char *label_of(const struct page *page, const struct box *box)
 {
+    static const char *const marks[GRADE_COUNT] = {"\u25B3 ", "\u25B2 ", "? "};
     const struct cause *cause = box->key.cause;
     if (box->key.frame)
-        return arena_format(page->arena, "%s%s",
-                            !cause                        ? ""
-                            : cause->grade == GRADE_WHOLE ? "\u25B3 "
-                                                          : "\u25B2 ",
+        return arena_format(page->arena, "%s%s", cause ? marks[cause->grade] : "",
                             page_name(page, box->key.frame->function));
     if (!cause)
         return box->key.parent ? "whole" : "all stacks";
@@ -142,6 +140,7 @@ static void print_frame(const struct page *page, size_t rows)
         "<div class=\"card\" id=\"flame\">\n<h3>Where stacks break</h3>\n<ul class=\"legend\">"
         "<li><i class=\"sound\"></i>sound frame</li>"
         "<li><i class=\"break bad\">\u25B2</i>last frame before a break</li>"
+        "<li><i class=\"break unknown\">?</i>last frame that can be judged</li>"
         "<li><i class=\"past\"></i>beyond a break</li>"
         "<li><i class=\"leaf\">\u25B3</i>leaf without its caller</li></ul>\n"
         "<p class=\"tools\" hidden><button type=\"button\">Reset zoom</button> "

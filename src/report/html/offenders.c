@@ -41,13 +41,18 @@ static void collect(struct arena *arena, const struct library *library, offender
     for (enum fault fault = 0; fault < FAULT_COUNT; fault++) {
         VECTOR_EACH(function, &offences[fault].offenders) {
             const struct function_key key = function_key_of(function);
-            const struct map_entry *entry = map_enter(scratch, &by_function, &key, sizeof key);
-            const size_t position = first + (size_t)(entry - by_function.entries.items);
-            if (position == all->count)
-                VECTOR_PUSH(arena, all, (struct offender){library, function, .position = position});
-            all->items[position].faults |= TERM_BIT(fault);
+            struct map_entry *entry = map_enter(scratch, &by_function, &key, sizeof key);
+            if (!entry->value)
+                entry->value = arena_copy(
+                    scratch,
+                    &(struct offender){library, function,
+                                       .position = first + by_function.entries.count - 1},
+                    sizeof(struct offender));
+            ((struct offender *)entry->value)->faults |= TERM_BIT(fault);
         }
     }
+    VECTOR_EACH(entry, &by_function.entries)
+        VECTOR_PUSH(arena, all, *(const struct offender *)entry->value);
     if (all->count > first)
         array_sort(all->items + first, all->count - first, sizeof *all->items, compare_sizes);
     for (size_t i = first; i < all->count; i++)

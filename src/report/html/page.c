@@ -20,16 +20,16 @@ void page_print(const struct page *page, const char *markup, ...)
     va_start(arguments, markup);
     for (const char *at; (at = strchr(markup, '%'));) {
         text_append_bytes(page->out, markup, (size_t)(at - markup));
-        if ((markup = string_after(at, "%s"))) {
+        markup = at + 1 + strspn(at + 1, "z.3");
+        const char conversion = *markup++;
+        if (conversion == 's')
             append_escaped(page->out, va_arg(arguments, const char *));
-        } else if ((markup = string_after(at, "%zu"))) {
+        else if (conversion == 'u')
             text_format(page->out, "%zu", va_arg(arguments, size_t));
-        } else if ((markup = string_after(at, "%.3f"))) {
+        else if (conversion == 'f')
             text_format(page->out, "%.3f", va_arg(arguments, double));
-        } else {
+        else
             text_append_char(page->out, '%');
-            markup = at + strlen("%%");
-        }
     }
     va_end(arguments);
     text_append(page->out, markup);

@@ -96,7 +96,7 @@ static void print_abi(const struct page *page, const library_list *libraries, en
     print_rows(page, rows.items, open, methods);
     if (open == rows.count)
         return;
-    page_print(page, "<details><summary>%s more for %s, none of them worse</summary>\n",
+    page_print(page, "<details><summary>%s more for %s, the worst verdicts first</summary>\n",
                page_count(page, rows.count - open), abi_names[abi]);
     print_rows(page, rows.items + open, rows.count - open, methods);
     page_print(page, "</details>\n");
@@ -130,8 +130,11 @@ static void print_tile(const struct page *page, const library_list *libraries, e
         [METHOD_CALLGRIND] = "Code runs under Valgrind",
     };
     size_t counts[VERDICT_COUNT] = {0};
-    VECTOR_EACH(library, libraries)
+    size_t idle = 0;
+    VECTOR_EACH(library, libraries) {
         counts[(*library)->verdicts[method]] += (*library)->worth_sampling;
+        idle += !(*library)->worth_sampling;
+    }
     page_print(page, "<div class=\"card\"><h3>%s</h3><p class=\"hint\">%s</p><p class=\"counts\">",
                method_names[method], users[method]);
     for (int verdict = VERDICT_COUNT - 1; verdict >= 0; verdict--) {
@@ -141,6 +144,8 @@ static void print_tile(const struct page *page, const library_list *libraries, e
         page_verdict(page, verdict);
         page_print(page, "</span> ");
     }
+    if (idle)
+        page_print(page, "<span class=\"hint\">%s without code</span>", page_count(page, idle));
     page_print(page, "</p></div>\n");
 }
 
