@@ -1,7 +1,6 @@
 /* SARIF 2.1.0, as GitHub's code scanning takes it. */
 #include <inttypes.h>
 #include <stdlib.h>
-#include <unistd.h>
 
 #include "report/formats.h"
 #include "report/grouping.h"
@@ -148,7 +147,7 @@ void report_sarif(const struct report *report, struct text *out)
     json_t *document = json_document();
     json_object_clear(document);
     struct run run = {.arena = arena, .rules = json_array()};
-    char *directory = getcwd(NULL, 0);
+    char *directory = realpath(".", NULL);
     run.working_directory = directory ? path_join(arena, directory, "") : NULL;
     free(directory);
     if (report->diagnosis && !report->probe && file_is_regular(report->diagnosis->recording->path))
