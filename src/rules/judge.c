@@ -61,7 +61,7 @@ static void put_in_words(struct arena *arena, struct finding *finding,
         finding->measure = facts_number(request->facts, finding->rule->measure);
     /* A share says little without the size of what it is a share of. */
     const double size = facts_number(request->facts, FACT_CODE_SIZE);
-    finding->weight = (size ? size : 1) * (finding->measure ? finding->measure : 1);
+    finding->weight = (size != 0 ? size : 1) * (finding->measure != 0 ? finding->measure : 1);
 }
 
 static struct location place(const struct rule_logic *logic, const struct facts *facts)
