@@ -67,8 +67,10 @@ static void measure_libraries(struct audit *audit)
     parallel_for(work.tasks.count, run_task, &work);
     VECTOR_EACH(task, &work.tasks) {
         arena_adopt(audit->arena, task->arena);
-        if (task->library)
+        if (task->library) {
             VECTOR_PUSH(audit->arena, &audit->libraries, task->library);
+            libraries_add(audit->arena, &audit->by_package, task->library);
+        }
         VECTOR_EACH(problem, &task->problems)
             VECTOR_PUSH(audit->arena, &audit->problems, *problem);
     }

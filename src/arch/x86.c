@@ -10,6 +10,7 @@ enum {
     REX_W = 8,
     TWO_BYTE_OPCODE = 0x100,
     MACHINE_SP = 4,
+    LONGEST_INSTRUCTION = 15,
 };
 
 struct fields {
@@ -211,37 +212,122 @@ static void reduce(const struct fields *fields, struct instruction *out)
     }
 }
 
-/*
- * Prologues are mostly pushes, moves between registers and near branches, which need no table.
- * Gives the size, or 0 for any other instruction.
- */
-static unsigned split_simple(struct bytes code, struct fields *fields)
+/* What follows the opcode of an instruction that is split without Zydis. */
+enum form {
+    FORM_UNCOMMON,
+    FORM_BARE,
+    FORM_BYTE,
+    FORM_WORD, /* of 32 bits */
+    FORM_MODRM,
+    FORM_MODRM_BYTE,
+    FORM_MODRM_WORD,
+};
+
+/* `modrm` is the byte after the opcode, whatever it is. */
+static enum form form_of(unsigned opcode, uint8_t modrm, uint8_t rex)
 {
-    if (code.size < 6)
+    const unsigned extension = field(modrm, 3, 3);
+    switch (opcode) {
+    case 0x90:
+    case 0xc3:
+    case 0xcc:
+        return FORM_BARE;
+    case 0x6a:
+    case 0xeb:
+        return FORM_BYTE;
+    case 0x68:
+    case 0xe8:
+    case 0xe9:
+        return FORM_WORD;
+    case 0x84:
+    case 0x85:
+    case 0x88:
+    case 0x89:
+    case 0x8a:
+    case 0x8b:
+    case TWO_BYTE_OPCODE | 0x10:
+    case TWO_BYTE_OPCODE | 0x11:
+    case TWO_BYTE_OPCODE | 0x28:
+    case TWO_BYTE_OPCODE | 0x29:
+    case TWO_BYTE_OPCODE | 0x57:
+    case TWO_BYTE_OPCODE | 0xb6:
+    case TWO_BYTE_OPCODE | 0xb7:
+        return FORM_MODRM;
+    case 0x80:
+    case 0x83:
+    case 0xc1:
+        return FORM_MODRM_BYTE;
+    case 0x81:
+        return FORM_MODRM_WORD;
+    case 0x8d:
+        return modrm >> 6 != 3 ? FORM_MODRM : FORM_UNCOMMON;
+    case 0xc6:
+    case 0xf6:
+        return extension == 0 ? FORM_MODRM_BYTE : FORM_UNCOMMON;
+    case 0xc7:
+        return extension == 0 ? FORM_MODRM_WORD : FORM_UNCOMMON;
+    case 0xff:
+        return extension % 2 == 0 ? FORM_MODRM : FORM_UNCOMMON;
+    default:
+        break;
+    }
+    if (opcode >> 4 == 0x5)
+        return FORM_BARE;
+    if (opcode >> 4 == 0x7)
+        return FORM_BYTE;
+    if (opcode >> 4 == 0x18 || (opcode >> 3 == 0xb8 >> 3 && !(rex & REX_W)))
+        return FORM_WORD;
+    return (opcode < 0x40 && !(opcode & 4)) || opcode >> 4 == 0x14 ? FORM_MODRM : FORM_UNCOMMON;
+}
+
+/* Gives the place after the operand. */
+static const uint8_t *split_modrm(const uint8_t *at, struct fields *fields)
+{
+    fields->mode = *at >> 6;
+    fields->reg = (uint8_t)field(*at, 3, 3);
+    fields->rm = (uint8_t)field(*at++, 0, 3);
+    const bool has_sib = fields->mode != 3 && fields->rm == MACHINE_SP;
+    if (has_sib) {
+        fields->index = (uint8_t)field(*at, 3, 3);
+        fields->base = (uint8_t)field(*at++, 0, 3);
+    }
+    if (fields->mode == 1) {
+        fields->displacement = signed_field(*at, 0, 8);
+        return at + 1;
+    }
+    if (fields->mode == 2 || (fields->mode == 0 && (has_sib ? fields->base : fields->rm) == 5)) {
+        fields->displacement = (int32_t)load_u32(at);
+        return at + 4;
+    }
+    return at;
+}
+
+/*
+ * Most instructions are of a few plain forms, on which Zydis spent half of a library's audit. Gives
+ * the size, or 0 for any other instruction.
+ */
+static unsigned split_common(struct bytes code, struct fields *fields)
+{
+    if (code.size < LONGEST_INSTRUCTION)
         return 0;
-    const unsigned prefix = fields->is_64_bit && code.data[0] >> 4 == 4;
-    const uint8_t *at = code.data + prefix;
-    const unsigned opcode = at[0];
-    fields->rex = prefix ? code.data[0] : 0;
+    const uint8_t *at = code.data;
+    fields->rex = fields->is_64_bit && *at >> 4 == 4 ? *at++ : 0;
     fields->is_word_sized = !fields->is_64_bit || fields->rex & REX_W;
-    fields->opcode = opcode;
-    if (opcode >> 4 == 0x5 || opcode == 0xc3 || opcode == 0xcc || opcode == 0x90)
-        return prefix + 1;
-    if (opcode == 0xe8 || opcode == 0xe9) {
-        fields->immediate = (int32_t)load_u32(at + 1);
-        return prefix + 5;
-    }
-    if (opcode >> 4 == 0x7 || opcode == 0xeb) {
-        fields->immediate = sign_extend(at[1], 8);
-        return prefix + 2;
-    }
-    if (at[1] >> 6 != 3 || (opcode != 0x89 && opcode != 0x83 && opcode != 0x85 && opcode != 0x31))
+    fields->opcode = *at++;
+    if (fields->opcode == 0x0f)
+        fields->opcode = TWO_BYTE_OPCODE | *at++;
+    const enum form form = form_of(fields->opcode, *at, fields->rex);
+    if (form == FORM_UNCOMMON)
         return 0;
-    fields->mode = 3;
-    fields->reg = (uint8_t)field(at[1], 3, 3);
-    fields->rm = (uint8_t)field(at[1], 0, 3);
-    fields->immediate = sign_extend(at[2], 8);
-    return prefix + (opcode == 0x83 ? 3 : 2);
+    if (form >= FORM_MODRM)
+        at = split_modrm(at, fields);
+    if (form == FORM_BYTE || form == FORM_MODRM_BYTE) {
+        fields->immediate = sign_extend(*at++, 8);
+    } else if (form == FORM_WORD || form == FORM_MODRM_WORD) {
+        fields->immediate = (int32_t)load_u32(at);
+        at += 4;
+    }
+    return (unsigned)(at - code.data);
 }
 
 /* Gives the size, or 0 if the bytes are no instruction. */
@@ -285,7 +371,7 @@ static void decode(struct bytes code, uint64_t address, bool is_64_bit, struct i
         out->operation = OP_PADDING;
         return;
     }
-    unsigned size = split_simple(code, &fields);
+    unsigned size = split_common(code, &fields);
     if (size == 0)
         size = split_with_zydis(code, &fields);
     begin(out, GREATER(size, 1));
@@ -309,7 +395,7 @@ static void decode_64(struct bytes code, uint64_t address, struct instruction *o
 const struct instruction_set arch_x86 = {
     .decode = decode_32,
     .alignment = 1,
-    .longest = 15,
+    .longest = LONGEST_INSTRUCTION,
     .word_size = 4,
     .stack_pointer = 4,
     .frame_register = 5,
@@ -324,7 +410,7 @@ const struct instruction_set arch_x86 = {
 const struct instruction_set arch_x86_64 = {
     .decode = decode_64,
     .alignment = 1,
-    .longest = 15,
+    .longest = LONGEST_INSTRUCTION,
     .word_size = 8,
     .stack_pointer = 7,
     .frame_register = 6,

@@ -77,11 +77,11 @@ static void advise_package(struct arena *arena, const struct report *report,
                            const struct package *package, advice_list *list)
 {
     struct outlook outlooks[ABI_OTHER] = {0};
-    VECTOR_EACH(item, &report->audit->libraries) {
+    const library_list *libraries = libraries_of(&report->audit->by_package, package);
+    VECTOR_EACH(item, libraries) {
         const struct library *library = *item;
-        if (library->member->package != package || library->abi == ABI_OTHER ||
-            library->kind == IMAGE_OBJECT || !library->worth_sampling ||
-            facts_flag(&library->facts, FACT_DEBUG_ONLY))
+        if (library->abi == ABI_OTHER || library->kind == IMAGE_OBJECT ||
+            !library->worth_sampling || facts_flag(&library->facts, FACT_DEBUG_ONLY))
             continue;
         struct outlook *outlook = &outlooks[library->abi];
         const double size = facts_number(&library->facts, FACT_CODE_SIZE);

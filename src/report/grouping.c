@@ -113,19 +113,15 @@ term_set report_methods(const struct report *report)
 const char *package_headline(struct arena *arena, const struct audit *audit,
                              const struct package *package)
 {
-    size_t count = 0;
-    const char *path = package ? package->path : "Files";
-    VECTOR_EACH(library, &audit->libraries) {
-        if ((*library)->member->package == package && ++count == 1 && !package)
-            path = (*library)->path;
-    }
+    const library_list *libraries = libraries_of(&audit->by_package, package);
+    const size_t count = libraries->count;
     if (count == 0)
         return NULL;
     if (!package && count == 1)
-        return path;
+        return libraries->items[0]->path;
     SCOPED_TEXT(line);
     if (package)
-        text_format(&line, "%s: ", path);
+        text_format(&line, "%s: ", package->path);
     text_append_count(&line, count);
     text_append(&line, !package ? " files" : count == 1 ? " library" : " libraries");
 
@@ -183,6 +179,15 @@ library_list report_libraries(struct arena *arena, const struct report *report)
             VECTOR_PUSH(arena, &shown, *library);
     }
     return shown;
+}
+
+struct map report_libraries_by_package(struct arena *arena, const struct report *report)
+{
+    struct map by_package = {0};
+    const library_list shown = report_libraries(arena, report);
+    VECTOR_EACH(library, &shown)
+        libraries_add(arena, &by_package, *library);
+    return by_package;
 }
 
 string_list finding_evidence(struct arena *arena, const struct finding *finding)

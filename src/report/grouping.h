@@ -21,10 +21,10 @@ string_list finding_evidence(struct arena *arena, const struct finding *finding)
 /* Its message, evidence and fix, a line each. */
 const char *finding_prose(struct arena *arena, const struct finding *finding);
 
-typedef VECTOR(const struct library *) library_list;
-
 /* The libraries that a verdict table shows: under a baseline, only those with findings left. */
 library_list report_libraries(struct arena *arena, const struct report *report);
+/* The same, for libraries_of. */
+struct map report_libraries_by_package(struct arena *arena, const struct report *report);
 /* The methods that a verdict table shows: fp, dwarf, and whichever others matter. */
 term_set report_methods(const struct report *report);
 /* As "app.apk: 7 libraries, minSdk 26, profileable". `package` is NULL for the loose files. */

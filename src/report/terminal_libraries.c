@@ -9,7 +9,7 @@
 struct listing {
     const struct terminal *terminal;
     const struct report *report;
-    library_list libraries;
+    struct map by_package;
     term_set methods;
     struct table table;
 };
@@ -114,9 +114,10 @@ static void add_abi(struct listing *listing, const struct package *package, enum
     struct arena *arena = listing->terminal->arena;
     VECTOR(struct ranked) ranking = {0};
     struct map name_counts = {0};
-    VECTOR_EACH(item, &listing->libraries) {
+    const library_list *libraries = libraries_of(&listing->by_package, package);
+    VECTOR_EACH(item, libraries) {
         const struct library *library = *item;
-        if (library->member->package != package || library->abi != abi)
+        if (library->abi != abi)
             continue;
         VECTOR_PUSH(arena, &ranking, (struct ranked){library, trouble_of(listing, library)});
         struct map_entry *entry =
@@ -158,7 +159,8 @@ static void print_package(struct listing listing, const struct package *package)
 
 void terminal_libraries(const struct terminal *terminal, const struct report *report)
 {
-    const struct listing listing = {terminal, report, report_libraries(terminal->arena, report),
+    const struct listing listing = {terminal, report,
+                                    report_libraries_by_package(terminal->arena, report),
                                     report_methods(report)};
     VECTOR_EACH(package, &report->audit->inventory->packages)
         print_package(listing, *package);

@@ -34,7 +34,7 @@ const struct layout_shape layout_shapes[LAYOUT_COUNT] = {
 int term_find(const char *const *names, size_t count, const char *name)
 {
     for (size_t i = 0; i < count; i++) {
-        if (names[i] && strcmp(names[i], name) == 0)
+        if (names[i] && names[i][0] == name[0] && strcmp(names[i], name) == 0)
             return (int)i;
     }
     return -1;

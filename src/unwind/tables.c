@@ -4,6 +4,7 @@
 #include <elf.h>
 #include <stdlib.h>
 
+#include "stackready/base/order.h"
 #include "unwind/cfi.h"
 #include "unwind/exidx.h"
 
@@ -39,12 +40,9 @@ static int compare_entries(const void *first, const void *second)
 
 void entries_sort(unwind_entry_list *entries)
 {
-    for (size_t index = 1; index < entries->count; index++) {
-        if (compare_entries(&entries->items[index - 1], &entries->items[index]) > 0) {
-            VECTOR_SORT(entries, compare_entries);
-            return;
-        }
-    }
+    /* The fast sort leaves only entries with one start to be put in order, and seldom any. */
+    SORT_BY_ADDRESS(entries);
+    VECTOR_SORT(entries, compare_entries);
 }
 
 /* A linker leaves the entries of discarded functions at address 0, or at the highest address. */

@@ -25,6 +25,8 @@ struct audit_options {
     void (*progress)(size_t libraries_done, size_t libraries);
 };
 
+typedef VECTOR(const struct library *) library_list;
+
 struct audit {
     struct arena *arena;
     const struct audit_options *options;
@@ -32,6 +34,7 @@ struct audit {
     const struct symbol_index *symbols;
     bool has_symbol_paths; /* some were given or found */
     VECTOR(struct library *) libraries;
+    struct map by_package; /* the same, for libraries_of */
     struct build build;
     VECTOR(struct config) configs;
     finding_list findings;
@@ -40,5 +43,9 @@ struct audit {
 };
 
 extern const char *const package_kind_names[];
+
+/* A map of libraries by their package, which is NULL for the loose files. */
+void libraries_add(struct arena *arena, struct map *by_package, const struct library *library);
+const library_list *libraries_of(const struct map *by_package, const struct package *package);
 
 struct audit *audit_run(struct arena *arena, const struct audit_options *options);

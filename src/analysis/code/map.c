@@ -3,6 +3,8 @@
 
 /* The functions that one thread takes at a time. */
 #define BATCH_FUNCTIONS 1024
+/* How many functions ahead their code and names are asked into the cache. */
+#define PREFETCH_DISTANCE 8
 #define NOISE_LEAST_FUNCTIONS 4
 #define PLT_HEADER_SIZE_LIMIT 32
 
@@ -67,6 +69,16 @@ static void add_plt_entries(struct arena *arena, const struct linkage *linkage,
         VECTOR_PUSH(arena, functions, entry);
 }
 
+static void prefetch_function(const struct code_map *map, size_t index)
+{
+    if (index >= map->functions.count)
+        return;
+    const struct function *function = &map->functions.items[index];
+    const struct code_region *region = region_at(map->image, function->address);
+    if (region)
+        __builtin_prefetch(region->content.data + (function->address - region->address));
+}
+
 static void examine_batch(void *context, size_t index)
 {
     const struct survey *survey = context;
@@ -74,6 +86,7 @@ static void examine_batch(void *context, size_t index)
     struct literal_pool pool = {0};
     for (size_t i = index * BATCH_FUNCTIONS; i < end; i++) {
         struct function *function = &survey->map->functions.items[i];
+        prefetch_function(survey->map, i + PREFETCH_DISTANCE);
         if (!function->in_plt)
             survey->soundness[i] = (uint8_t)examine_function(survey, &pool, function);
     }
@@ -101,7 +114,10 @@ static void examine_all(struct arena *scratch, struct code_map *map,
 {
     struct survey survey = {map, tables, ARENA_ARRAY(scratch, uint8_t, map->functions.count),
                             .has_hooks = map->linkage->imports_hook};
-    VECTOR_EACH(function, &map->functions) {
+    for (size_t i = 0; i < map->functions.count; i++) {
+        const struct function *function = &map->functions.items[i];
+        if (i + PREFETCH_DISTANCE < map->functions.count)
+            __builtin_prefetch(function[PREFETCH_DISTANCE].name);
         survey.has_hooks |= name_is_profiling_hook(function->name);
         survey.has_outlined_names |= name_is_outlined(function->name);
     }

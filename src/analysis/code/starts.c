@@ -151,3 +151,14 @@ target_list starts_from_pointers(struct arena *arena, const struct image *image)
     target_list_settle(&collector.targets);
     return collector.targets;
 }
+
+void target_list_settle(target_list *targets)
+{
+    size_t kept = 0;
+    SORT_BY_ADDRESS(targets);
+    for (size_t i = 0; i < targets->count; i++) {
+        if (kept == 0 || targets->items[kept - 1] != targets->items[i])
+            targets->items[kept++] = targets->items[i];
+    }
+    targets->count = kept;
+}

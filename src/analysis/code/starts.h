@@ -2,6 +2,7 @@
 #pragma once
 
 #include "stackready/analysis/code.h"
+#include "stackready/base/order.h"
 
 /* A start is a function of which only the address, source, and perhaps more, is filled in. */
 typedef VECTOR(struct function) function_list;
@@ -33,14 +34,6 @@ static inline enum encoding encoding_of_value(const struct image *image, uint64_
         return ENCODING_NONE;
     return value & 1 ? ENCODING_THUMB : ENCODING_ARM;
 }
-
-/* These two serve any vector whose items begin with a uint64_t address. The sort is stable. */
-void sort_by_address(void *items, size_t count, size_t item_size);
-size_t first_from_address(const void *items, size_t count, size_t item_size, uint64_t address);
-#define SORT_BY_ADDRESS(vector)                                                                    \
-    sort_by_address((vector)->items, (vector)->count, sizeof *(vector)->items)
-#define FIRST_FROM_ADDRESS(vector, address)                                                        \
-    first_from_address((vector)->items, (vector)->count, sizeof *(vector)->items, address)
 
 /* Sorts the list and keeps each value once. */
 void target_list_settle(target_list *targets);

@@ -11,8 +11,10 @@ static const char *const inner_names[] = {"profCount", "__mcount_internal", "mco
 
 static bool could_matter(const char *name)
 {
-    const char *bare = name + strspn(name, "_");
-    return *bare == 'm' || *bare == 'g' || *bare == 'f' || string_starts_with(bare, "Z10mon");
+    while (*name == '_')
+        name++;
+    return *name == 'm' || *name == 'g' || *name == 'f' ||
+           (*name == 'Z' && name[1] == '1' && string_starts_with(name, "Z10mon"));
 }
 
 static void note_start(const struct survey *survey, const struct binary *binary,

@@ -3,6 +3,23 @@
 
 const char *const package_kind_names[] = {"apk", "aab", "aar", "zip"};
 
+void libraries_add(struct arena *arena, struct map *by_package, const struct library *library)
+{
+    const uintptr_t key = (uintptr_t)library->member->package;
+    struct map_entry *entry = map_enter(arena, by_package, &key, sizeof key);
+    library_list *list = entry->value =
+        entry->value ? entry->value : ARENA_NEW(arena, library_list);
+    VECTOR_PUSH(arena, list, library);
+}
+
+const library_list *libraries_of(const struct map *by_package, const struct package *package)
+{
+    static const library_list none;
+    const uintptr_t key = (uintptr_t)package;
+    const library_list *list = map_find(by_package, &key, sizeof key);
+    return list ? list : &none;
+}
+
 uint32_t package_min_sdk(const struct audit *audit, const struct package *package)
 {
     if (audit->options->min_sdk || !package || !package->manifest)
@@ -31,11 +48,8 @@ static void set_manifest_flag(struct facts *facts, enum fact fact, enum manifest
 void package_facts(const struct audit *audit, const struct package *package, struct facts *facts)
 {
     string_list *abis = ARENA_NEW(audit->arena, string_list);
-    size_t count = 0;
-    VECTOR_EACH(library, &audit->libraries) {
-        if ((*library)->member->package != package)
-            continue;
-        count++;
+    const library_list *libraries = libraries_of(&audit->by_package, package);
+    VECTOR_EACH(library, libraries) {
         if (!string_list_has(abis, abi_names[(*library)->abi]))
             VECTOR_PUSH(audit->arena, abis, abi_names[(*library)->abi]);
     }
@@ -43,7 +57,7 @@ void package_facts(const struct audit *audit, const struct package *package, str
     facts_set_text(facts, FACT_NAME, path_base(package->path));
     facts_set_text(facts, FACT_PACKAGE_KIND, package_kind_names[package->kind]);
     facts_set_list(facts, FACT_PACKAGE_ABIS, abis);
-    facts_set_count(facts, FACT_PACKAGE_LIBRARIES, count);
+    facts_set_count(facts, FACT_PACKAGE_LIBRARIES, libraries->count);
     facts_set_min_sdk(facts, package_min_sdk(audit, package));
 
     const struct manifest *manifest = package->manifest;

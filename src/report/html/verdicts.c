@@ -102,21 +102,17 @@ static void print_abi(const struct page *page, const library_list *libraries, en
     page_print(page, "</details>\n");
 }
 
-static void print_package(const struct page *page, const library_list *shown,
+static void print_package(const struct page *page, const struct map *by_package,
                           const struct package *package, term_set methods)
 {
-    library_list members = {0};
-    VECTOR_EACH(library, shown) {
-        if ((*library)->member->package == package)
-            VECTOR_PUSH(page->arena, &members, *library);
-    }
-    if (members.count == 0)
+    const library_list *members = libraries_of(by_package, package);
+    if (members->count == 0)
         return;
     page_print(page, "<div class=\"card\">\n<h3>%s</h3>\n",
                package_headline(page->arena, page->report->audit, package));
     html_code_map_legend(page);
     for (size_t i = 0; i < COUNT_OF(report_abi_order); i++)
-        print_abi(page, &members, report_abi_order[i], methods);
+        print_abi(page, members, report_abi_order[i], methods);
     page_print(page, "</div>\n");
 }
 
@@ -166,9 +162,10 @@ void html_libraries(const struct page *page)
             print_tile(page, &shown, method);
     }
     page_print(page, "</div>\n");
+    const struct map by_package = report_libraries_by_package(page->arena, page->report);
     VECTOR_EACH(package, &page->report->audit->inventory->packages)
-        print_package(page, &shown, *package, methods);
-    print_package(page, &shown, NULL, methods);
+        print_package(page, &by_package, *package, methods);
+    print_package(page, &by_package, NULL, methods);
     page_print(page, "<p class=\"hint\">Frames and Unwind say how much of the code that needs a "
                      "frame record or an unwind table has one. A record layout is named where the "
                      "kernel cannot walk it.</p>\n</section>\n");

@@ -1,7 +1,10 @@
 /* Sorting by address. A radix sort, because qsort took a fifth of a large library's audit. */
-#include <stdlib.h>
+#include "stackready/base/order.h"
 
-#include "analysis/code/starts.h"
+#include <stdlib.h>
+#include <string.h>
+
+#include "stackready/base/arena.h"
 
 #define DIGIT_BITS 9
 #define DIGIT_COUNT (1U << DIGIT_BITS)
@@ -75,15 +78,4 @@ size_t first_from_address(const void *items, size_t count, size_t item_size, uin
             count = middle;
     }
     return low;
-}
-
-void target_list_settle(target_list *targets)
-{
-    size_t kept = 0;
-    SORT_BY_ADDRESS(targets);
-    for (size_t i = 0; i < targets->count; i++) {
-        if (kept == 0 || targets->items[kept - 1] != targets->items[i])
-            targets->items[kept++] = targets->items[i];
-    }
-    targets->count = kept;
 }
