@@ -1,5 +1,6 @@
 #include "stackready/base/arena.h"
 
+#include <errno.h>
 #include <stdalign.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -50,6 +51,12 @@ void memory_exhausted(void)
     if (exhaustion_handler)
         exhaustion_handler();
     abort();
+}
+
+void memory_check_errno(void)
+{
+    if (errno == ENOMEM)
+        memory_exhausted();
 }
 
 static size_t checked_size(size_t count, size_t item_size)

@@ -3,6 +3,7 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <iconv.h>
+#include <limits.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <sys/mman.h>
@@ -31,6 +32,7 @@ static void close_descriptor(const int *descriptor)
 
 static bool system_error(struct error *error, const char *path)
 {
+    memory_check_errno();
     error_set(error, "%s", strerror(errno));
     return error_prefix(error, "%s", path);
 }
@@ -64,8 +66,10 @@ bool file_map(struct arena *arena, const char *path, struct bytes *content, stru
 static bool convert_utf16(struct arena *arena, struct bytes *content, struct error *error)
 {
     iconv_t converter = iconv_open("UTF-8", "UTF-16");
-    if ((intptr_t)converter == -1)
+    if ((intptr_t)converter == -1) {
+        memory_check_errno();
         return error_set(error, "is UTF-16, which this system cannot convert; save it as UTF-8");
+    }
     const size_t capacity = content->size * 2;
     char *converted = arena_buffer(arena, capacity);
     char *from = (char *)content->data;
@@ -177,6 +181,15 @@ bool file_write(const char *path, struct bytes content, struct error *error)
     system_error(error, path);
     unlink(temporary);
     return false;
+}
+
+char *file_real_path(struct arena *arena, const char *path)
+{
+    char real[PATH_MAX];
+    if (realpath(path, real))
+        return arena_string(arena, real);
+    memory_check_errno();
+    return NULL;
 }
 
 bool file_is_regular(const char *path)

@@ -1,5 +1,6 @@
 #include "stackready/base/parallel.h"
 
+#include <errno.h>
 #include <pthread.h>
 #include <sched.h>
 #include <stdatomic.h>
@@ -52,6 +53,7 @@ static bool start_helper(struct loop *loop, unsigned jobs, pthread_t *helper)
 {
     if (atomic_fetch_add(&busy_threads, 1) < jobs && pthread_create(helper, NULL, help, loop) == 0)
         return true;
+    errno = 0; /* the work goes on without the thread, so memory_check_errno must not end it */
     atomic_fetch_sub(&busy_threads, 1);
     return false;
 }

@@ -24,6 +24,8 @@ struct pattern *pattern_compile(struct arena *arena, const char *source, struct 
     struct pattern *pattern = ARENA_NEW(arena, struct pattern);
     pattern->code = pcre2_compile((PCRE2_SPTR)source, PCRE2_ZERO_TERMINATED,
                                   PCRE2_UTF | PCRE2_MATCH_INVALID_UTF, &cause, &offset, NULL);
+    if (cause == PCRE2_ERROR_HEAP_FAILED)
+        memory_exhausted();
     if (!pattern->code) {
         PCRE2_UCHAR message[256];
         pcre2_get_error_message(cause, message, sizeof message);
@@ -47,6 +49,8 @@ enum pattern_result pattern_search(const struct pattern *pattern, const char *su
     const int result = pcre2_match(pattern->code, (PCRE2_SPTR)subject, PCRE2_ZERO_TERMINATED, 0, 0,
                                    data, pattern->limits);
     pcre2_match_data_free(data);
+    if (result == PCRE2_ERROR_NOMEMORY)
+        memory_exhausted();
     if (result >= 0)
         return PATTERN_MATCHED;
     return result == PCRE2_ERROR_NOMATCH ? PATTERN_MISSED : PATTERN_GAVE_UP;

@@ -253,6 +253,7 @@ bool roots_read(const struct dwarf_parts *parts, unit_head_list *units, struct e
     static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
     (void)pthread_mutex_lock(&lock);
     const size_t count = read_units(parts, units);
+    memory_check_errno();
     (void)pthread_mutex_unlock(&lock);
     if (count == units->count)
         return true;

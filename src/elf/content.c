@@ -83,8 +83,10 @@ bool image_section_content(struct arena *arena, const struct image *image,
     if (packed.size == 0)
         return true;
     uint8_t *out = arena_buffer(arena, (size_t)packed.size);
-    if (!unpack(&packed, out))
+    if (!unpack(&packed, out)) {
+        memory_check_errno();
         return error_set(error, "%s is damaged: it does not decompress", section->name);
+    }
     *content = (struct bytes){out, (size_t)packed.size};
     return true;
 }
@@ -118,6 +120,8 @@ static bool unpack_xz(struct bytes packed, struct text *out)
         status = lzma_code(&stream, LZMA_FINISH);
         text_append_bytes(out, piece, sizeof piece - stream.avail_out);
     }
+    if (status == LZMA_MEM_ERROR)
+        memory_exhausted();
     return status == LZMA_STREAM_END;
 }
 

@@ -19,6 +19,7 @@ static void end_libelf(Elf **elf)
 
 static bool libelf_error(struct error *error, const char *part)
 {
+    memory_check_errno();
     return error_set(error, "damaged ELF %s: %s", part, elf_errmsg(-1));
 }
 

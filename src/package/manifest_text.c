@@ -33,6 +33,7 @@ bool manifest_parse_text(struct bytes content, struct manifest_builder *builder,
     XML_SetElementHandler(parser, open_element, close_element);
     const bool parsed =
         XML_Parse(parser, (const char *)content.data, (int)content.size, true) == XML_STATUS_OK;
+    memory_check_errno();
     if (!parsed)
         error_set(error, "damaged manifest: line %lu: %s", XML_GetCurrentLineNumber(parser),
                   XML_ErrorString(XML_GetErrorCode(parser)));

@@ -34,7 +34,8 @@ static bool visit_once(struct walk *walk, const struct stat *status)
 /* A link to a directory above the root would bring in everything beside it. */
 static void exclude_ancestors(struct walk *walk, const char *root)
 {
-    char *path = realpath(root, NULL);
+    SCOPED_ARENA(scratch);
+    char *path = file_real_path(scratch, root);
     if (!path)
         return;
     for (char *slash = strrchr(path, '/'); slash && path[1]; slash = strrchr(path, '/')) {
@@ -43,7 +44,6 @@ static void exclude_ancestors(struct walk *walk, const char *root)
         if (stat(path, &status) == 0)
             visit_once(walk, &status);
     }
-    free(path);
 }
 
 static void open_archive(struct scan *scan, const char *path, bool must_be_zip)

@@ -124,8 +124,10 @@ static bool decompress(struct stream *stream, struct bytes record)
     ZSTD_outBuffer to = {stream->window, DECOMPRESSION_STEP, 0};
     while (from.pos < from.size || to.pos == to.size) {
         to.pos = 0;
-        if (ZSTD_isError(ZSTD_decompressStream(stream->decompressor, &to, &from)))
+        if (ZSTD_isError(ZSTD_decompressStream(stream->decompressor, &to, &from))) {
+            memory_check_errno();
             return perf_damaged(reader, stream->offset, "its zstd data cannot be decompressed");
+        }
         stream->decompressed_size += to.pos;
         if (stream->decompressed_size >
             DECOMPRESSION_FLOOR + (stream->offset + record.size) * DECOMPRESSION_RATIO_LIMIT)

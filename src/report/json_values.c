@@ -10,9 +10,14 @@ static void *allocate(size_t size)
     return memory_resize(NULL, size, 1);
 }
 
-json_t *json_document(void)
+/* Before any use of jansson, which would leave out in silence what it has no memory for. */
+__attribute__((constructor)) static void choose_allocator(void)
 {
     json_set_alloc_funcs(allocate, free);
+}
+
+json_t *json_document(void)
+{
     return json_pack("{si}", "schema", SCHEMA_VERSION);
 }
 

@@ -8,6 +8,11 @@
 /* Names the function that ends the process when memory runs out. It must not return. */
 void memory_on_exhaustion(void (*handler)(void));
 _Noreturn void memory_exhausted(void);
+/*
+ * To call after a library has failed, or may have in silence: ends the process if errno says that
+ * memory ran out. That must never pass for damage in the input, or for a file that is not there.
+ */
+void memory_check_errno(void);
 /* realloc for `count` items, checked for overflow and failure. Release with free(). */
 void *memory_resize(void *memory, size_t count, size_t item_size);
 

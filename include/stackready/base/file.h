@@ -19,6 +19,15 @@ char *file_read_text(struct arena *arena, const char *path, struct error *error)
 /* Replaces `path` whole or not at all. A device or pipe, such as /dev/stdout, is just written. */
 bool file_write(const char *path, struct bytes content, struct error *error);
 
+/*
+ * Adds the paths that match a shell pattern, sorted. Returns the work done, which is about one for
+ * each directory entry. If that is over `work_limit`, it gave up and added nothing.
+ */
+size_t file_match(struct arena *arena, const char *pattern, size_t work_limit, string_list *paths);
+
+/* The absolute path without symbolic links; NULL, with the cause in errno, if there is none. */
+char *file_real_path(struct arena *arena, const char *path);
+
 bool file_is_regular(const char *path);
 bool file_is_directory(const char *path);
 /* Whether both paths lead to one file that exists. */

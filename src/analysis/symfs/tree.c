@@ -36,13 +36,11 @@ struct tree *tree_new(struct arena *arena, const char *directory)
 
 bool tree_holds(const struct tree *tree, const char *path)
 {
-    char *root = realpath(tree->directory, NULL);
-    char *real = realpath(path, NULL);
+    SCOPED_ARENA(scratch);
+    const char *root = file_real_path(scratch, tree->directory);
+    const char *real = file_real_path(scratch, path);
     const char *rest = root && real ? string_after(real, root) : NULL;
-    const bool holds = rest && (*rest == '\0' || *rest == '/' || string_equal(root, "/"));
-    free(root);
-    free(real);
-    return holds;
+    return rest && (*rest == '\0' || *rest == '/' || string_equal(root, "/"));
 }
 
 void tree_protect(struct tree *tree, const char *path)

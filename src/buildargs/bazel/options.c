@@ -123,7 +123,10 @@ static bool import(struct rc *rc, const flag_list *words)
             return fail(rc, origin,
                         arena_format(rc->arena, "import cycle: %s is already being read", path));
     rc->work += BAZEL_OPTION_LIMIT / 1000;
-    if (rc->open.count >= INCLUDE_DEPTH_LIMIT || rc->work > BAZEL_OPTION_LIMIT)
+    if (rc->open.count >= INCLUDE_DEPTH_LIMIT)
+        return fail(rc, origin,
+                    arena_format(rc->arena, "imports nest more than %d deep", INCLUDE_DEPTH_LIMIT));
+    if (rc->work > BAZEL_OPTION_LIMIT)
         return fail(rc, origin, "the imports go on without end");
     const char *text = file_read_text(rc->arena, path, rc->job->error);
     return text && read_file(rc, path, text);

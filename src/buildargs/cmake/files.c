@@ -3,9 +3,9 @@
 
 #include <dirent.h>
 #include <fnmatch.h>
-#include <glob.h>
 #include <stdlib.h>
 
+#define PATH_COST 4 /* in steps, of each path that a wildcard tries */
 #define GLOB_DEPTH_LIMIT 32
 #define PARENT_SEARCH_LIMIT 3
 
@@ -254,8 +254,10 @@ static void match_below(struct cmake *cmake, const char *directory, const char *
                         size_t depth, string_list *found)
 {
     DIR *stream = opendir(directory);
-    if (!stream)
+    if (!stream) {
+        memory_check_errno();
         return;
+    }
     for (const struct dirent *entry;
          (entry = readdir(stream)) && ++cmake->steps < CMAKE_STEP_LIMIT;) {
         if (*entry->d_name == '.')
@@ -277,12 +279,15 @@ static int compare_paths(const void *first, const void *second)
 static void add_matches(struct cmake *cmake, const char *pattern, bool recurse, traced_list *paths)
 {
     string_list found = {0};
-    glob_t directories = {0};
-    if (!glob(path_directory(cmake->arena, pattern), GLOB_ONLYDIR, NULL, &directories))
-        for (size_t index = 0; index < directories.gl_pathc; index++)
-            match_below(cmake, directories.gl_pathv[index], path_base(pattern),
-                        recurse ? GLOB_DEPTH_LIMIT : 0, &found);
-    globfree(&directories);
+    string_list directories = {0};
+    const size_t allowance =
+        (CMAKE_STEP_LIMIT - LESSER(cmake->steps, CMAKE_STEP_LIMIT)) / PATH_COST;
+    cmake->steps += PATH_COST * file_match(cmake->arena, path_directory(cmake->arena, pattern),
+                                           allowance, &directories);
+    VECTOR_EACH(directory, &directories)
+        match_below(cmake, *directory, path_base(pattern), recurse ? GLOB_DEPTH_LIMIT : 0, &found);
+    if (cmake->steps >= CMAKE_STEP_LIMIT)
+        cmake_fail(cmake, "this wildcard reaches too many files");
     VECTOR_SORT(&found, compare_paths);
     VECTOR_EACH(path, &found)
         VECTOR_PUSH(cmake->arena, paths, cmake_text(cmake, *path));

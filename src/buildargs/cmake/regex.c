@@ -56,6 +56,8 @@ static const pcre2_code *compile(struct cmake *cmake, const char *regex)
     PCRE2_SIZE offset = 0;
     code = pcre2_compile((PCRE2_SPTR)text_string(&source), source.length,
                          PCRE2_DOTALL | PCRE2_DOLLAR_ENDONLY, &cause, &offset, NULL);
+    if (cause == PCRE2_ERROR_HEAP_FAILED)
+        memory_exhausted();
     if (code) {
         arena_defer(cmake->arena, release_code, code);
         map_put(cmake->arena, &cmake->patterns, regex, code);
@@ -89,6 +91,8 @@ enum truth cmake_search(struct cmake *cmake, const char *regex, const struct tra
         memory_exhausted();
     const int count = pcre2_match(code, (PCRE2_SPTR)subject->text + offset,
                                   subject->length - offset, 0, 0, data, NULL);
+    if (count == PCRE2_ERROR_NOMEMORY)
+        memory_exhausted();
     const PCRE2_SIZE *ends = pcre2_get_ovector_pointer(data);
     for (int group = 0; group < count; group++)
         if (ends[2 * group] != PCRE2_UNSET)

@@ -3,6 +3,9 @@
 #include <ctype.h>
 #include <strings.h>
 
+/* A repeat is looked for only among the latest remarks, or the time would be quadratic. */
+#define COMPARED_REMARK_LIMIT 1000
+
 void cmake_fail(struct cmake *cmake, const char *format, ...)
 {
     if (cmake->failed)
@@ -21,9 +24,12 @@ void cmake_remark(struct cmake *cmake, enum remark_kind kind, const char *settin
 {
     const struct build_job *job = cmake->project->job;
     const struct location origin = cmake->command->origin;
-    VECTOR_EACH(remark, &job->build->remarks)
-        if (remark->origin.line == origin.line && string_equal(remark->origin.path, origin.path))
+    const size_t count = job->build->remarks.count;
+    for (size_t at = count - LESSER(count, COMPARED_REMARK_LIMIT); at < count; at++) {
+        const struct location made = job->build->remarks.items[at].origin;
+        if (made.line == origin.line && string_equal(made.path, origin.path))
             return;
+    }
     VECTOR_PUSH(job->arena, &job->build->remarks,
                 (struct build_remark){kind, origin, arena_string(job->arena, setting), reason,
                                       arena_string(job->arena, advice)});

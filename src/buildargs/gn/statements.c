@@ -155,9 +155,8 @@ static void note_gap(struct gn_parser *parser, const char *name, const char *rea
 static struct gn_scope *load(struct gn_parser *parser, const char *path)
 {
     struct gn_run *run = parser->run;
-    char *real = realpath(path, NULL);
-    const char *key = arena_string(run->arena, real ? real : path);
-    free(real);
+    const char *real = file_real_path(run->arena, path);
+    const char *key = real ? real : arena_string(run->arena, path);
     size_t known = run->imported.entries.count;
     struct gn_scope *scope = map_enter(run->arena, &run->imported, key, strlen(key))->value;
     if (scope)

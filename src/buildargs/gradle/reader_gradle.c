@@ -83,10 +83,9 @@ static bool read_catalog(struct script *script)
 
 static void set_directory(struct script *script, const char *name, const char *directory)
 {
-    char *absolute = realpath(directory, NULL);
+    const char *absolute = file_real_path(script->arena, directory);
     table_set(script->extras, name,
               traced_of(script->tracer, absolute ? absolute : directory, &script->tracer->plain));
-    free(absolute);
 }
 
 static struct script *new_script(const struct build_job *job, struct arena *arena, const char *path)

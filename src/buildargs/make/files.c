@@ -1,10 +1,10 @@
 /* Included files, and the functions on file names. */
-#include <glob.h>
 #include <stdlib.h>
 #include <string.h>
 
 #include "buildargs/make/evaluator.h"
 
+#define ENTRY_COST (8 * MAKE_STEP)
 #define FILE_COST (64 * MAKE_STEP)
 
 static char *swap_characters(struct make *make, const char *string, char from, char to)
@@ -142,11 +142,6 @@ void make_include_all(struct make *make, struct make_span names, bool optional)
     }
 }
 
-static int compare_names(const void *left, const void *right)
-{
-    return strcmp(*(char *const *)left, *(char *const *)right);
-}
-
 bool make_glob(struct make *make, struct make_span pattern, struct make_text *out)
 {
     SCOPED_TEXT(full);
@@ -156,19 +151,19 @@ bool make_glob(struct make *make, struct make_span pattern, struct make_text *ou
     text_append(&full, relative ? "/" : "");
     text_append(&full, swap_characters(make, make_string(make, pattern), MAKE_PATH_SPACE, ' '));
 
-    glob_t found = {0};
-    if (make_spend(make, FILE_COST) && glob(text_string(&full), GLOB_NOSORT, NULL, &found) == 0)
-        array_sort(found.gl_pathv, found.gl_pathc, sizeof *found.gl_pathv, compare_names);
-    size_t count = found.gl_pathc;
+    SCOPED_ARENA(scratch);
+    string_list found = {0};
+    if (make_spend(make, FILE_COST))
+        make_spend(make, ENTRY_COST * file_match(scratch, text_string(&full),
+                                                 MAKE_WORK_LIMIT / ENTRY_COST, &found));
     size_t skipped = relative ? strlen(make->directory) + 1 : 0;
-    for (size_t i = 0; i < count && make_spend(make, 8 * MAKE_STEP); i++) {
-        const char *name = found.gl_pathv[i] + LESSER(skipped, strlen(found.gl_pathv[i]));
+    for (size_t i = 0; i < found.count; i++) {
+        const char *name = found.items[i] + LESSER(skipped, strlen(found.items[i]));
         if (out->length > 0)
             make_append_string(make, out, " ", pattern.marks[0]);
         make_append_string(make, out, make_name_of(make, name), pattern.marks[0]);
     }
-    globfree(&found);
-    return count > 0;
+    return found.count > 0;
 }
 
 /* Returns false if the word leaves no trace, not even a space. */
@@ -242,10 +237,9 @@ static bool take_abspath(struct make *make, struct make_span word, struct make_t
 static bool take_realpath(struct make *make, struct make_span word, struct make_text *out)
 {
     make_spend(make, FILE_COST);
-    char *path = realpath(absolute_path(make, make_string(make, word)), NULL);
+    const char *path = file_real_path(make->arena, absolute_path(make, make_string(make, word)));
     if (path)
         make_append_string(make, out, make_name_of(make, path), word.marks[0]);
-    free(path);
     return out->length > 0;
 }
 

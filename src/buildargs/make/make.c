@@ -11,9 +11,8 @@ struct make *make_new(struct arena *arena, const struct build_job *job, const ch
     *make = (struct make){.job = job, .arena = arena, .at = {job->path, 0}};
     make_add_origin(make, (struct make_origin){0});
 
-    char *folder = realpath(path_directory(arena, job->path), NULL);
-    make->job_directory = arena_string(arena, folder ? folder : "/");
-    free(folder);
+    const char *folder = file_real_path(arena, path_directory(arena, job->path));
+    make->job_directory = folder ? folder : "/";
     make->directory = path_normalise(arena, path_join(arena, make->job_directory, directory));
 
     make_set(make, "CURDIR", make_name_of(make, make->directory));

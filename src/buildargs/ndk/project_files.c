@@ -31,6 +31,7 @@ bool ndk_manifest_is_debuggable(struct make *make)
     XML_SetUserData(parser, &debuggable);
     XML_SetStartElementHandler(parser, find_debuggable);
     XML_Parse(parser, text, (int)LESSER(strlen(text), INT_MAX), XML_TRUE);
+    memory_check_errno();
     XML_ParserFree(parser);
     return debuggable;
 }

@@ -59,10 +59,8 @@ static char *beside(const struct build_job *job, const char *folder, const char 
 
 static bool is_named_jni(const struct build_job *job, const char *folder)
 {
-    char *real = realpath(beside(job, folder, "."), NULL);
-    bool named = real && string_equal(path_base(real), "jni");
-    free(real);
-    return named;
+    const char *real = file_real_path(job->arena, beside(job, folder, "."));
+    return real && string_equal(path_base(real), "jni");
 }
 
 /* A makefile below jni/ is built with the settings of the files at the top. */
@@ -139,10 +137,9 @@ static void read_application(const struct project *project, struct arena *arena,
 
     const char *named = make_get_string(make, "NDK_APPLICATION_MK");
     /* A caller may give the path as it is seen from here, and not from the project. */
-    char *real = named && *named ? realpath(named, NULL) : NULL;
+    const char *real = named && *named ? file_real_path(make->arena, named) : NULL;
     if (real)
         named = make_name_of(make, real);
-    free(real);
     if (project->is_application)
         make_include(make, name_of(make, ".", path_base(job->path)), false);
     else if (named && *named)

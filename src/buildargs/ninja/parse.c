@@ -247,9 +247,12 @@ static bool open_included(const struct parser *parser, struct parser *inner)
 {
     struct ninja_manifest *manifest = parser->manifest;
     for (const struct parser *open = parser; open; open = open->includer) {
-        if (string_equal(open->path, inner->path) || inner->depth > INCLUDE_DEPTH_LIMIT)
+        if (string_equal(open->path, inner->path))
             return fail(parser, arena_format(manifest->arena, "%s includes itself", inner->path));
     }
+    if (inner->depth > INCLUDE_DEPTH_LIMIT)
+        return fail(parser, arena_format(manifest->arena, "includes nest more than %d deep",
+                                         INCLUDE_DEPTH_LIMIT));
     char *text = map_get(parser->texts, inner->path);
     if (!text) {
         text = file_read_text(manifest->arena, inner->path, manifest->job->error);

@@ -358,6 +358,10 @@ void shell_source(struct make *make, const char *name)
         make_fail(make, "include cycle: %s sources itself", path);
         return;
     }
+    if (make->open_files.count >= INCLUDE_DEPTH_LIMIT) {
+        make_fail(make, "sourced files nest more than %d deep", INCLUDE_DEPTH_LIMIT);
+        return;
+    }
     SCOPED_MAKE_TEXT(source);
     if (!make_load(make, path, &source))
         return;
