@@ -1,0 +1,75 @@
+"""Runs libFuzzer on each target for some CPU seconds. Corpora and logs stay in the build folder."""
+
+import argparse
+import os
+import re
+import subprocess
+import sys
+from concurrent.futures import ThreadPoolExecutor
+
+from fuzz.seeds import TARGETS, findings, seeds
+from support.tool import BUILD, ROOT, write
+
+FUZZER = BUILD / "tests" / "fuzz" / "fuzzer"
+OPTIONS = "-timeout=60 -rss_limit_mb=3072 -malloc_limit_mb=512 -len_control=0 -print_final_stats=1"
+# The sources whose strings are a text format's words, where they are not in the reader's folder.
+VOCABULARIES = {
+    "ndk_build": "src/buildargs/make/*.c src/buildargs/ndk/*.c",
+    "mozconfig": "src/buildargs/shell/*.c src/buildargs/mozconfig/*.c",
+    "compile_commands": "src/buildargs/commands/*.c src/analysis/config/switches.c",
+    "verbose_log": "src/buildargs/commands/*.c src/buildargs/reader_verbose_log.c",
+    "cmake_cache": "src/buildargs/commands/cmake*.c src/buildargs/reader_cmake_cache.c",
+    "pasted": "src/perf/pasted*.c",
+    "rules": "src/rules/*.c include/stackready/facts/library.def",
+    "settings": "src/policy/settings_read.c",
+    "baseline": "src/policy/baseline.c",
+    "diff": "src/policy/compare.c",
+}
+
+
+def dictionary(target):
+    patterns = VOCABULARIES.get(target, f"src/buildargs/{target}/*.c").split()
+    text = "".join(path.read_text() for pattern in patterns for path in ROOT.glob(pattern))
+    words = re.findall(r'"([^"\\\s%]{2,40})"', text) + re.findall(r"\b[A-Z][A-Z_]{2,40}\b", text)
+    return "".join(f'"{word}"\n' for word in sorted({"0", *words}) if word.isascii())
+
+
+def fuzz(target, seconds):
+    """Prints what the target really got. True if it found nothing."""
+    home = BUILD / "campaign" / target
+    inputs = [*seeds(target), *findings(target).values()]
+    for number, content in enumerate(inputs):
+        write(home / "seeds" / str(number), content)
+    (home / "corpus").mkdir(exist_ok=True)
+    command = [FUZZER, *OPTIONS.split(), f"-max_len={max(4096, *map(len, inputs))}"]
+    command += [f"-dict={write(home / 'words', dictionary(target))}", f"-artifact_prefix={home}/"]
+    # libFuzzer's own limit is on wall time, which means little on a busy machine.
+    limit = ["sh", "-c", f'ulimit -S -t {seconds} && exec "$@"', "sh"]
+    with open(home / "log", "w") as log:
+        environment = {"UBSAN_OPTIONS": "print_stacktrace=1", **os.environ, "FUZZ_TARGET": target}
+        child = subprocess.Popen(
+            [*limit, *command, home / "corpus", home / "seeds"], stderr=log, env=environment
+        )
+        _, status, usage = os.wait4(child.pid, 0)
+    runs = re.findall(r"executed_units: (\d+)", (home / "log").read_text(errors="replace")) or [0]
+    outcome = f"FAILED, see {home / 'log'}" if status else "clean"
+    spent = usage.ru_utime + usage.ru_stime
+    print(f"{target:17} {spent:6.0f} CPU seconds {int(runs[-1]):10} runs  {outcome}", flush=True)
+    return not status
+
+
+def main():
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--seconds", type=int, default=300)
+    parser.add_argument("--jobs", type=int, default=1)
+    parser.add_argument("targets", nargs="*")
+    options = parser.parse_args()
+    if not set(options.targets) <= set(TARGETS):
+        parser.error("the targets are: " + " ".join(TARGETS))
+    with ThreadPoolExecutor(options.jobs) as pool:
+        clean = list(pool.map(lambda name: fuzz(name, options.seconds), options.targets or TARGETS))
+    sys.exit(0 if all(clean) else 1)
+
+
+if __name__ == "__main__":
+    main()
