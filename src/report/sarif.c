@@ -147,9 +147,8 @@ void report_sarif(const struct report *report, struct text *out)
     json_t *document = json_document();
     json_object_clear(document);
     struct run run = {.arena = arena, .rules = json_array()};
-    char *directory = realpath(".", NULL);
+    const char *directory = file_real_path(arena, ".");
     run.working_directory = directory ? path_join(arena, directory, "") : NULL;
-    free(directory);
     if (report->diagnosis && !report->probe && file_is_regular(report->diagnosis->recording->path))
         run.recording = report->diagnosis->recording->path;
 
