@@ -195,3 +195,54 @@ def test_explain_shows_the_fix_for_each_build_system():
     out = stackready("explain", "frame-pointer-missing").out
     assert "APP_CFLAGS += -fno-omit-frame-pointer" in out and "add_compile_options(" in out
     assert ask("explain", "thumb-frames")["rule"]["breaks"] == ["fp"]
+
+
+def test_symfs_help_calls_its_output_a_directory():
+    assert "--output DIR" in stackready("symfs", "--help").out
+    assert "--output FILE" in stackready("check", "--help").out
+
+
+@pytest.mark.parametrize("flags", [["--baseline", "known.yaml"], ["--settings", "gate.yaml"]])
+def test_the_report_never_overwrites_the_baseline(flags):
+    write("gate.yaml", "baseline: known.yaml\n")
+    assert "pass it with" in stackready("check", frameless(), "--write-baseline", "known.yaml").out
+    known = open("known.yaml").read()
+    result = stackready("check", frameless(), *flags, "-o", "./known.yaml")
+    assert result.status == 2 and "is the baseline" in result.err
+    assert open("known.yaml").read() == known
+    renewed = stackready("check", frameless(), *flags, "--write-baseline", "./known.yaml")
+    assert renewed.status == 0 and "known.yaml; commit it.\n" in renewed.out
+
+
+@pytest.mark.parametrize("command", ["check", "functions"])
+def test_a_damaged_symbol_file_that_was_named_is_bad_input(command):
+    write("cut.so", good().read_bytes()[:1500])
+    result = stackready(command, stripped(good()), "--symbols", "cut.so")
+    assert result.status == 2
+    assert result.err.count("\n") == 1 and "cut.so: truncated" in result.err
+
+
+def test_the_command_says_that_the_app_must_be_profileable_first():
+    out = stackready("check", app("app.apk", "arm64-v8a", good(), application="")).out
+    assert out.splitlines()[-1].startswith("Once the app is profileable, record with: ")
+
+
+def test_libraries_beside_an_app_add_no_second_command():
+    out = stackready("check", app("app.apk", "arm64-v8a", good()), good(name="libother.so")).out
+    assert out.count("simpleperf record") == 1 and "PACKAGE" not in out
+
+
+def test_what_breaks_stacks_comes_first_and_the_users_library_is_the_example():
+    small_pages = ["-Wl,-z,max-page-size=4096"]
+    runtime = good(source=callers(200), ldflags=small_pages, name="libc++_shared.so")
+    out = stackready("check", runtime, frameless(ldflags=small_pages)).out
+    assert out.index("[frame-pointer-missing]") < out.index("[segments-not-16k]: libgame.so")
+
+
+def test_notes_on_many_libraries_are_brief_unless_verbose():
+    make_apk("app.apk", many_libraries())
+    lines = stackready("check", "app.apk").out.splitlines()
+    (note,) = [line for line in lines if "[symbols-not-given]" in line]
+    after = lines[lines.index(note) :]
+    assert "(also in 119 more)" in " ".join(" ".join(after[:2]).split())
+    assert stackready("check", "app.apk", "-v").out.count("[symbols-not-given]") == 120

@@ -66,6 +66,7 @@ def test_one_frameless_function_among_many_degrades_and_is_named():
     details = report.finding("frame-pointer-missing")["details"]
     assert details[0].endswith("third_party/codec/decode.cc")
     assert details[1] == "the largest is codec::Decode(int&)"
+    assert report.finding("frame-pointer-missing")["message"].endswith(" keeps no frame record")
 
 
 def test_offenders_of_a_stripped_library_are_named_through_its_symbols():
@@ -285,4 +286,71 @@ def test_unnamed_code_at_the_end_of_an_ndk_library_is_put_down_to_the_runtime():
     libc = library("arm64", source=source_file("int errno;"), name="libc.so")
     report = check(stripped(combined("arm64", (helpers, *flags), ldflags=[libc])))
     assert (report.status, report.library["verdicts"]["dwarf"]) == (0, "degraded")
-    assert "--symbols" in report.finding("unwind-tables-missing")["fix"]
+    assert "--symbols" in report.finding("runtime-unwind-tables-missing")["details"][0]
+    assert {finding["severity"] for finding in report["findings"]} == {"note"}
+
+
+def test_an_unnamed_frameless_constructor_of_the_user_is_no_feature_probe():
+    for callee, verdict in (("getauxval", "ready"), ("warm_caches", "degraded")):
+        source = source_file(
+            f"long {callee}(long); static volatile long features;\n"
+            "__attribute__((constructor(101))) static void probe(void)\n"
+            f"{{ features = {callee}(16); }}"
+        )
+        built = combined("arm64", (callers(30), *KEEP_FRAMES), (source, *OMIT_FRAMES))
+        assert check(stripped(built)).library["verdicts"]["fp"] == verdict
+
+
+OTHER_OPENING = {"arm64": "add x1, x1, x0\n", "x86_64": "add %rdi, %rsi\n"}
+RESTORE_CONTEXT = {
+    "arm64": "bti jc\nldp x2, x3, [x0, 16]\nldp x4, x5, [x0, 32]\nldr x29, [x0, 232]\n"
+    "ldr x16, [x0, 248]\nmov sp, x16\nsub sp, sp, 16\nret",
+    "x86_64": "mov 56(%rdi), %rax\nsub $16, %rax\nmov 48(%rdi), %rbp\nmov %rax, %rsp\n"
+    "pop %rdi\nret",
+}
+
+
+@pytest.mark.parametrize("compiler", RESTORE_CONTEXT)
+@pytest.mark.parametrize("strip", [False, True])
+@pytest.mark.parametrize("is_unwinder", [False, True])
+def test_only_the_unwinders_last_jump_is_excused(compiler, strip, is_unwinder):
+    name = "__libunwind_Registers_jumpto" if is_unwinder else "switch_fiber"
+    body = ("" if is_unwinder else OTHER_OPENING[compiler] * 3) + RESTORE_CONTEXT[compiler]
+    source = source_file(
+        f".type {name}, %function\n{name}:\n{body}\n.size {name}, . - {name}\n"
+        f".data\n.quad {name}\n",
+        "restore.s",
+    )
+    built = combined(compiler, (source, "-w", "-g0"))
+    verdicts = check(stripped(built) if strip else built).library["verdicts"]
+    assert {verdicts["fp"], verdicts["dwarf"]} == {"ready" if is_unwinder else "degraded"}
+
+
+@pytest.mark.parametrize("is_static", [False, True])
+def test_a_static_cxx_library_without_debug_info_is_not_blamed_on_the_user(is_static):
+    facets = source_file(
+        "int next(int); namespace std { inline namespace __ndk1 {"
+        "int do_get(int x) { return next(x) * next(1); } } }",
+        "locale.cc",
+    )
+    helper = "__gxx_personality_v0" if is_static else "__udivti3"
+    last = source_file(f"int next(int); int {helper}(int x) {{ return next(x) + 1; }}")
+    report = check(combined("arm64", (facets, *OMIT_FRAMES, "-g0"), (last, *KEEP_FRAMES, "-g0")))
+    assert ("runtime-frame-pointer-missing" in report.rules) == is_static
+    assert ("frame-pointer-missing" in report.rules) != is_static
+
+
+def test_go_is_known_by_its_function_table_and_gets_no_compiler_flag_as_a_fix():
+    table = source_file('.section .gopclntab, "a"\n.quad 0\n', "table.s")
+    objects = [compile_object("arm64", *KEEP_FRAMES, *NO_TABLES)]
+    report = check(link("arm64", [*objects, compile_object("arm64", "-w", source=table)]))
+    assert "--call-graph fp" in report.finding("unwind-tables-missing")["fix"]
+
+
+def test_rust_gets_its_own_flags():
+    mark = source_file('.ident "rustc version 1.80.0 (051478957 2024-07-21)"\n', "mark.s")
+    flags = ["-fno-omit-frame-pointer", "-momit-leaf-frame-pointer", *NO_TABLES]
+    objects = [compile_object("arm64", *flags), compile_object("arm64", "-w", source=mark)]
+    report = check(link("arm64", objects))
+    assert "force-frame-pointers" in report.finding("leaf-frames-omitted")["fix"]
+    assert "force-unwind-tables" in report.finding("unwind-tables-missing")["details"][-1]

@@ -109,6 +109,8 @@ def test_a_rule_saved_on_windows_reads_the_same(encoding):
         ("when: {abi: x86}\nwhen: {abi: x86}", ":6: duplicate key 'when'"),
         ("when: {abi: x86}\nfix: use {nmae}", ":6: unknown fact 'nmae'"),
         ("when: {abi: x86}\nfix: a } b", ":6: a lone '}'"),
+        ("when: {abi: x86}\nfix: a {abi|b|c}", ":6: a choice of words takes a count"),
+        ("when: {abi: x86}\nfix: a {frames.missing|b}", ":6: a choice of words takes a count"),
         ("when: {abi: x86}\nbreaks: [frames]", ":6: unknown value 'frames'"),
         ("when: {abi: x86}\n---\nid: two", ":6: a second YAML document"),
         ("when: [\n", "not valid YAML"),

@@ -8,16 +8,15 @@ when:
   frames.missing: {gt: 0}
   frames.kernel_percent: {lt: 50}
 mild_when:
-  - frames.maybe_runtime: true
-  - frames.missing_percent: {lt: 10}
+  frames.missing_percent: {lt: 10}
 at: build.frames
 measure: frames.missing_percent
-message: "{frames.missing} of {frames.calling} calling functions in {name} ({abi}) keep no frame record"
+message: "{frames.missing} of {frames.calling} calling functions in {name} ({abi}) {frames.missing|keeps|keep} no frame record"
 details:
   - "{frames.missing_from}"
   - "the largest is {frames.missing_largest}"
-  - "{frames.false_records} set the frame register, but not to a record, as GCC's Thumb code does"
-  - "{frames.runtime_missing} more are in the toolchain's prebuilt runtime, which your flags do not change"
+  - "{frames.false_records} {frames.false_records|sets|set} the frame register, but not to a record, as GCC's Thumb code does"
+  - "{frames.runtime_missing} more {frames.runtime_missing|is|are} in the toolchain's prebuilt runtime, which your flags do not change"
   - "{build.frames}"
 explain: |
   A heap profiler, sanitizer or in-process sampler that walks frame records skips the caller of
@@ -27,8 +26,6 @@ explain: |
   Records help only those walkers. The kernel cannot follow clang's on 32-bit ARM, so for
   simpleperf and perf record with unwind tables (-g).
 fix:
-  - when: {frames.maybe_runtime: true}
-    default: add --symbols to see whose they are; no flag of yours changes the runtime
   - default: "{build.frames_fix}"
   - default: compile every file with -marm -fno-omit-frame-pointer
     cmake: add_compile_options(-marm -fno-omit-frame-pointer)

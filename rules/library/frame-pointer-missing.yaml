@@ -9,16 +9,15 @@ any:
   arm32: false
   frames.kernel_percent: {ge: 50}
 mild_when:
-  - frames.maybe_runtime: true
-  - frames.missing_percent: {lt: 10}
+  frames.missing_percent: {lt: 10}
 at: build.frames
 measure: frames.missing_percent
-message: "{frames.missing} of {frames.calling} calling functions in {name} ({abi}) keep no frame record"
+message: "{frames.missing} of {frames.calling} calling functions in {name} ({abi}) {frames.missing|keeps|keep} no frame record"
 details:
   - "{frames.missing_from}"
   - "the largest is {frames.missing_largest}"
-  - "{frames.false_records} set the frame register, but not to a record"
-  - "{frames.runtime_missing} more are in the toolchain's prebuilt runtime, which your flags do not change"
+  - "{frames.false_records} {frames.false_records|sets|set} the frame register, but not to a record"
+  - "{frames.runtime_missing} more {frames.runtime_missing|is|are} in the toolchain's prebuilt runtime, which your flags do not change"
   - "{compiler.rust} built some of the library, and takes -C force-frame-pointers=yes"
   - "{build.frames}"
 explain: |
@@ -30,9 +29,9 @@ explain: |
   functions. Start-up code does not count. `stackready functions LIBRARY` lists them all.
   Where the code is not yours to rebuild, record with unwind tables (-g) instead.
 fix:
-  - when: {frames.maybe_runtime: true}
-    default: add --symbols to see whose they are; no flag of yours changes the runtime
   - default: "{build.frames_fix}"
+  - when: {compiler.go: true, frames.missing_percent: {lt: 10}}
+    default: none if they are the Go runtime's assembly; give any cgo code -fno-omit-frame-pointer
   - when: {arm32: true}
     default: compile every file with GCC's -marm -mapcs-frame -fno-omit-frame-pointer
   - when: {frames.missing_percent: {lt: 10}}

@@ -6,7 +6,7 @@ degrades: [fp, fp-user]
 when:
   frames.clobbering: {gt: 0}
 measure: frames.clobbering_percent
-message: "{frames.clobbering} leaf functions in {name} ({abi}) keep other data in the frame register"
+message: "{frames.clobbering} leaf {frames.clobbering|function|functions} in {name} ({abi}) {frames.clobbering|keeps|keep} other data in the frame register"
 details:
   - "{frames.clobbering_from}"
   - "the largest is {frames.clobbering_largest}"

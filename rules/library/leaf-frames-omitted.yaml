@@ -6,7 +6,7 @@ concerns: [fp, fp-user]
 when:
   frames.bare_leaves: {gt: 0}
 measure: frames.bare_leaves
-message: "with fp, a sample in one of {frames.bare_leaves} frameless leaves of {name} ({abi}) lacks its caller"
+message: "{name} ({abi}) has {frames.bare_leaves} frameless {frames.bare_leaves|leaf|leaves}, where an fp sample lacks its caller"
 explain: |
   A function that calls nothing needs no frame record, and -fno-omit-frame-pointer alone does
   not give it one on most ABIs. A sample taken there shows the leaf and then its caller's caller.
@@ -14,7 +14,11 @@ explain: |
 
   GCC leaves out the record of a leaf that needs no stack, whatever the flags.
 fix:
-  default: compile with -mno-omit-leaf-frame-pointer too
-  cmake: add_compile_options(-mno-omit-leaf-frame-pointer)
-  ndk-build: APP_CFLAGS += -mno-omit-leaf-frame-pointer
-  bazel: build --copt=-mno-omit-leaf-frame-pointer
+  - when: {compiler.go: true}
+    default: none; Go gives no frame to a leaf that needs no stack
+  - when: {compiler.rust: {known: true}}
+    default: give rustc -C force-frame-pointers=yes, and any C code -mno-omit-leaf-frame-pointer
+  - default: compile with -mno-omit-leaf-frame-pointer too
+    cmake: add_compile_options(-mno-omit-leaf-frame-pointer)
+    ndk-build: APP_CFLAGS += -mno-omit-leaf-frame-pointer
+    bazel: build --copt=-mno-omit-leaf-frame-pointer

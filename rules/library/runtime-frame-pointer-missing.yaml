@@ -9,8 +9,9 @@ mild_when:
   - prebuilt: false
   - frames.runtime_percent: {lt: 10}
 measure: frames.runtime_percent
-message: "{frames.runtime_missing} functions of the prebuilt runtime in {name} ({abi}) keep no frame record"
+message: "{frames.runtime_missing} {frames.runtime_missing|function|functions} of the prebuilt runtime in {name} ({abi}) {frames.runtime_missing|keeps|keep} no frame record"
 details:
+  - "{frames.runtime_from}"
   - "the largest is {frames.runtime_largest}"
 explain: |
   The toolchain links in code that it built beforehand: the C++ library, the exception unwinder

@@ -9,8 +9,9 @@ mild_when:
   - prebuilt: false
   - unwind.runtime_percent: {lt: 25}
 measure: unwind.runtime_percent
-message: "{unwind.runtime_missing} functions of the prebuilt runtime in {name} ({abi}) have no unwind entry"
+message: "{unwind.runtime_missing} {unwind.runtime_missing|function|functions} of the prebuilt runtime in {name} ({abi}) {unwind.runtime_missing|has|have} no unwind entry"
 details:
+  - "{unwind.runtime_from}"
   - "the largest is {unwind.runtime_largest}"
 explain: |
   Some of the toolchain's own code, such as the exception unwinder and division helpers, has no

@@ -7,7 +7,7 @@ when:
   symbols.path: {known: false}
   debug.level: none
   prebuilt: false
-message: "no symbol file was found for {name} ({abi}), so {debug.named_percent} of its code will have names"
+message: "no symbol file was found for {name} ({abi}), whose exports name {debug.named_percent} of its code"
 details:
   - "could not be read: {symbols.unreadable}"
   - "{symbols.other_abi} is for another ABI"

@@ -6,7 +6,7 @@ when:
   symbols.given: false
   symbols.path: {known: false}
   debug.level: none
-message: "{name} ({abi}) is stripped, and no symbols were given to verify"
+message: "{name} ({abi}) is stripped, and no symbols were given"
 explain: |
   A profile of a stripped library needs the unstripped copy from the same link to show names.
   Given --symbols, stackready finds that copy, proves that it matches, and names the functions

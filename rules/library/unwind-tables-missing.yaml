@@ -6,8 +6,7 @@ breaks: [dwarf]
 when:
   unwind.missing: {gt: 0}
 mild_when:
-  - unwind.maybe_runtime: true
-  - unwind.missing_percent: {lt: 25}
+  unwind.missing_percent: {lt: 25}
 at: build.unwind
 measure: unwind.missing_percent
 message: "{unwind.missing_percent} of the code in {name} ({abi}) cannot be unwound with tables"
@@ -16,6 +15,7 @@ details:
   - "{unwind.missing_from}"
   - ".ARM.exidx is there, but marks {unwind.refused_percent} of the code \"cannot unwind\""
   - "the symbol file's .debug_frame would cover {unwind.symbols_percent}, but stripping removed it"
+  - "{compiler.rust} built some of the library, and takes -C force-unwind-tables=yes"
   - "{build.unwind}"
 explain: |
   simpleperf -g and Perfetto copy the stack and unwind it with .eh_frame, .debug_frame or
@@ -29,8 +29,6 @@ explain: |
 fix:
   - when: {compiler.go: true, arm32: false}
     default: Go emits no tables but keeps frame pointers, so record with --call-graph fp
-  - when: {unwind.maybe_runtime: true}
-    default: add --symbols to see whose they are; no flag of yours changes the runtime
   - default: "{build.unwind_fix}"
   - when: {unwind.missing_percent: {lt: 25}}
     default: rebuild them with -funwind-tables; assembly needs its own .cfi or .fnstart directives

@@ -47,6 +47,14 @@ static bool is_troubled(const struct report *report)
     return report->audit && report->audit->problems.count;
 }
 
+static const char *baseline_notice(const struct invocation *invocation, const char *path)
+{
+    const char *in_use = cli_value(invocation, OPTION_BASELINE);
+    const bool is_in_use = in_use && file_is_same(in_use, path);
+    return arena_format(invocation->arena, "Wrote %s; commit it%s.", path,
+                        is_in_use ? "" : ", and pass it with --baseline");
+}
+
 /* A baseline that was just written is applied too, so that the run passes as the next will. */
 static bool use_baseline(const struct invocation *invocation, struct report *report,
                          struct error *error)
@@ -64,8 +72,7 @@ static bool use_baseline(const struct invocation *invocation, struct report *rep
             return error_set(error, "%s: not written, since an input could not be audited", path);
         if (!cli_may_write(invocation, path, error) || !file_write(path, text_bytes(&draft), error))
             return false;
-        VECTOR_PUSH(arena, &report->notices,
-                    arena_format(arena, "Wrote %s; commit it, and pass it with --baseline.", path));
+        VECTOR_PUSH(arena, &report->notices, baseline_notice(invocation, path));
         baseline = document_parse(arena, path, text_string(&draft), error);
     } else if (!file_is_regular(path)) {
         return error_set(error, "%s: no such baseline; write it with --write-baseline %s", path,

@@ -53,8 +53,9 @@ struct command {
     size_t least_operands;
     size_t most_operands;
     bool takes_program;
-    uint64_t options; /* of TAKES() */
-    term_set formats; /* besides text and JSON */
+    const char *output_directory; /* if -o names a directory: the option's help */
+    uint64_t options;             /* of TAKES() */
+    term_set formats;             /* besides text and JSON */
     enum exit_status (*run)(const struct invocation *invocation);
 };
 

@@ -70,6 +70,7 @@ const struct command command_symfs = {
                 "  stackready symfs perf.data app.apk --symbols out/Release -o symfs\n",
     .least_operands = 0,
     .most_operands = SIZE_MAX,
+    .output_directory = "the directory to write the tree to",
     .options =
         TAKES_OUTPUT | TAKES(SYMBOLS) | TAKES(PROFILE) | TAKES(ABI) | TAKES(VERBOSE) | TAKES(JOBS),
     .run = run,

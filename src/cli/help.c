@@ -20,13 +20,15 @@ void help_overview(const struct command *const *commands, size_t count, struct t
 static void help_option(const struct command *command, enum cli_option option, struct text *out)
 {
     const struct option_spec *spec = &option_specs[option];
+    const bool is_directory = option == OPTION_OUTPUT && command->output_directory;
+    const char *value = is_directory ? "DIR" : spec->value;
     SCOPED_TEXT(usage);
     if (spec->letter)
         text_format(&usage, "-%c, ", spec->letter);
-    text_format(&usage, "--%s %s", spec->name, spec->value ? spec->value : "");
+    text_format(&usage, "--%s %s", spec->name, value ? value : "");
     text_format(out, "  %-*s", OPTION_COLUMN - 2, text_string(&usage));
     if (option != OPTION_FORMAT) {
-        text_format(out, "%s\n", spec->help);
+        text_format(out, "%s\n", is_directory ? command->output_directory : spec->help);
         return;
     }
     text_append(out, "text (default)");

@@ -78,6 +78,18 @@ bool cli_may_write(const struct invocation *invocation, const char *path, struct
     return true;
 }
 
+static bool spares_baselines(const struct invocation *invocation, const char *path,
+                             struct error *error)
+{
+    const char *usual = invocation->settings ? invocation->settings->baseline : NULL;
+    const bool is_baseline = names_file(&invocation->values[OPTION_BASELINE], path) ||
+                             names_file(&invocation->values[OPTION_WRITE_BASELINE], path) ||
+                             (usual && file_is_same(usual, path));
+    if (is_baseline && file_is_regular(path))
+        return error_set(error, "%s: is the baseline; give the report another name", path);
+    return true;
+}
+
 enum exit_status cli_emit(const struct invocation *invocation, const struct text *output,
                           enum exit_status status)
 {
@@ -86,8 +98,9 @@ enum exit_status cli_emit(const struct invocation *invocation, const struct text
     struct error error;
     cli_progress_clear();
     if (path) {
-        const bool written =
-            cli_may_write(invocation, path, &error) && file_write(path, content, &error);
+        const bool written = cli_may_write(invocation, path, &error) &&
+                             spares_baselines(invocation, path, &error) &&
+                             file_write(path, content, &error);
         return written ? status : cli_fail("cannot write %s", error.message);
     }
     if (fwrite(content.data, 1, content.size, stdout) != content.size || fflush(stdout) != 0)

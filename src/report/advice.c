@@ -36,12 +36,29 @@ static enum method choose_method(const struct outlook *outlook, term_set wanted)
     return doubtful_size(outlook, best) < LOST_SHARE * outlook->size ? best : METHOD_COUNT;
 }
 
+static bool is_app(const struct package *package)
+{
+    return package && package->manifest && package->kind != PACKAGE_AAR;
+}
+
+static bool forbids_sampling(const struct package *package)
+{
+    if (!is_app(package) || package->manifest->split)
+        return false;
+    const enum manifest_flag flags[] = {package->manifest->debuggable,
+                                        package->manifest->profileable};
+    for (size_t i = 0; i < COUNT_OF(flags); i++) {
+        if (flags[i] == MANIFEST_TRUE || flags[i] == MANIFEST_UNRESOLVED)
+            return false;
+    }
+    return true;
+}
+
 static const char *command_for(struct arena *arena, const struct library *library,
                                enum method method)
 {
     const struct package *package = library->member->package;
-    const bool is_app = package && package->manifest && package->kind != PACKAGE_AAR;
-    const char *app = is_app ? package->manifest->package_name : NULL;
+    const char *app = is_app(package) ? package->manifest->package_name : NULL;
     const bool android = facts_flag(&library->facts, FACT_ANDROID);
     const bool is_program = !package && library->kind == IMAGE_EXECUTABLE;
 
@@ -64,24 +81,30 @@ static const char *command_for(struct arena *arena, const struct library *librar
     return string_printable(arena, text_string(&command));
 }
 
-static const char *caveat_for(const struct outlook *outlook, enum method method)
+static const char *lead_in_for(struct arena *arena, const struct outlook *outlook,
+                               enum method method)
 {
+    const char *caveat = "";
     if (method == METHOD_COUNT)
-        return "no method is sure to give whole stacks yet; for a flat profile, record with";
-    if (doubtful_size(outlook, method) > 0)
-        return "stacks through some libraries will break; record with";
-    return "record with";
+        caveat = "no method is sure to give whole stacks yet; for a flat profile, ";
+    else if (doubtful_size(outlook, method) > 0)
+        caveat = "stacks through some libraries will break; ";
+    const bool forbidden = forbids_sampling(outlook->sample->member->package);
+    return arena_format(arena, "%s%srecord with", caveat,
+                        forbidden ? "once the app is profileable, " : "");
 }
 
 static void advise_package(struct arena *arena, const struct report *report,
-                           const struct package *package, advice_list *list)
+                           const struct package *package, bool programs_only, advice_list *list)
 {
     struct outlook outlooks[ABI_OTHER] = {0};
     const library_list *libraries = libraries_of(&report->audit->by_package, package);
     VECTOR_EACH(item, libraries) {
         const struct library *library = *item;
-        if (library->abi == ABI_OTHER || library->kind == IMAGE_OBJECT ||
-            !library->worth_sampling || facts_flag(&library->facts, FACT_DEBUG_ONLY))
+        if (library->abi == ABI_OTHER ||
+            library->kind == IMAGE_OBJECT || !library->worth_sampling ||
+            facts_flag(&library->facts, FACT_DEBUG_ONLY) ||
+            (programs_only && library->kind != IMAGE_EXECUTABLE))
             continue;
         struct outlook *outlook = &outlooks[library->abi];
         const double size = facts_number(&library->facts, FACT_CODE_SIZE);
@@ -98,7 +121,7 @@ static void advise_package(struct arena *arena, const struct report *report,
         if (!outlooks[abi].sample)
             continue;
         const enum method method = choose_method(&outlooks[abi], report->methods);
-        const struct advice advice = {caveat_for(&outlooks[abi], method),
+        const struct advice advice = {lead_in_for(arena, &outlooks[abi], method),
                                       command_for(arena, outlooks[abi].sample, method)};
         const char *key = arena_format(arena, "%s %s", advice.lead_in, advice.command);
         const char *abis = map_get(&abis_by_advice, key);
@@ -123,9 +146,18 @@ advice_list report_advice(struct arena *arena, const struct report *report)
     advice_list distinct = {0};
     if (!report_lists_libraries(report) || (report->methods && !(report->methods & USUAL_METHODS)))
         return distinct;
-    VECTOR_EACH(package, &report->audit->inventory->packages)
-        advise_package(arena, report, *package, &all);
-    advise_package(arena, report, NULL, &all);
+    const struct inventory *inventory = report->audit->inventory;
+    VECTOR_EACH(package, &inventory->packages) {
+        if (is_app(*package))
+            advise_package(arena, report, *package, false, &all);
+    }
+    /* Beside an app, other libraries would only repeat its command without the app's name. */
+    const bool programs_only = all.count > 0;
+    VECTOR_EACH(package, &inventory->packages) {
+        if (!is_app(*package))
+            advise_package(arena, report, *package, programs_only, &all);
+    }
+    advise_package(arena, report, NULL, programs_only, &all);
     struct map seen = {0};
     VECTOR_EACH(advice, &all) {
         const char *key = arena_format(arena, "%s %s", advice->lead_in, advice->command);

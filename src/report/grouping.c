@@ -22,13 +22,25 @@ static int compare_findings(const void *first, const void *second)
     return COMPARE(a, b);
 }
 
+/* What breaks a library's stacks comes before what dents them, and that before the rest. */
+static enum verdict harm_of(const struct finding *finding)
+{
+    enum verdict worst = VERDICT_READY;
+    for (enum method method = 0; method < METHOD_COUNT; method++)
+        worst = GREATER(worst, finding->effects[method]);
+    return finding->rule->subject == SUBJECT_LIBRARY ? worst : VERDICT_READY;
+}
+
 static int compare_groups(const void *first, const void *second)
 {
     const struct finding_group *a = first;
     const struct finding_group *b = second;
     const enum severity one = a->findings.items[0]->severity;
     const enum severity other = b->findings.items[0]->severity;
-    return one != other ? COMPARE(other, one) : COMPARE(a->position, b->position);
+    if (one != other)
+        return COMPARE(other, one);
+    const int by_harm = COMPARE(harm_of(b->findings.items[0]), harm_of(a->findings.items[0]));
+    return by_harm ? by_harm : COMPARE(a->position, b->position);
 }
 
 static const char *group_key(struct arena *arena, const struct finding *finding, size_t position)

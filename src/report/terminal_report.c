@@ -25,13 +25,12 @@ static void print_fix(const struct terminal *terminal, const char *fix)
 }
 
 static void print_finding(const struct terminal *terminal, const struct finding *finding,
-                          const char *others)
+                          const char *message, const char *others)
 {
-    terminal_paragraph(terminal);
     terminal_print(terminal, style_of_severity(finding->severity), "%s[%s]",
                    severity_names[finding->severity], finding->rule->id);
     terminal_print(terminal, STYLE_PLAIN, ": ");
-    terminal_wrap(terminal, WRAP_INDENT, finding->message);
+    terminal_wrap(terminal, WRAP_INDENT, message);
     terminal_newline(terminal);
     const string_list evidence = finding_evidence(terminal->arena, finding);
     VECTOR_EACH(detail, &evidence)
@@ -41,18 +40,42 @@ static void print_finding(const struct terminal *terminal, const struct finding 
     print_fix(terminal, finding->fix);
 }
 
+/* Notes on libraries are many and minor: they share a paragraph, and only count the others. */
+static bool is_brief(const struct finding *finding)
+{
+    return finding->severity == SEVERITY_NOTE && finding->rule->subject == SUBJECT_LIBRARY;
+}
+
+static void print_group(const struct terminal *terminal, const struct finding_group *group)
+{
+    const struct finding *first = group->findings.items[0];
+    const char *others = group_others(terminal->arena, group);
+    if (!others || !is_brief(first)) {
+        print_finding(terminal, first, first->message, others);
+        return;
+    }
+    const char *more = terminal_count(terminal, group->findings.count - 1);
+    print_finding(terminal, first,
+                  arena_format(terminal->arena, "%s (also in %s more)", first->message, more),
+                  NULL);
+}
+
 static void print_findings(const struct terminal *terminal, const struct report *report)
 {
     const group_list groups = findings_group(terminal->arena, report, report->verbose);
     VECTOR_EACH(group, &groups) {
         if (!report->verbose) {
-            print_finding(terminal, group->findings.items[0], group_others(terminal->arena, group));
+            if (group == groups.items || !is_brief(group[-1].findings.items[0]) ||
+                !is_brief(group->findings.items[0]))
+                terminal_paragraph(terminal);
+            print_group(terminal, group);
             continue;
         }
         VECTOR_EACH(item, &group->findings) {
             const struct finding *finding = *item;
             const bool is_library = finding->rule->subject == SUBJECT_LIBRARY;
-            print_finding(terminal, finding,
+            terminal_paragraph(terminal);
+            print_finding(terminal, finding, finding->message,
                           is_library ? arena_format(terminal->arena, "in %s", finding->subject_path)
                                      : NULL);
         }

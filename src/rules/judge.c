@@ -59,9 +59,10 @@ static void put_in_words(struct arena *arena, struct finding *finding,
     }
     if (finding->rule->measure != FACT_TOTAL)
         finding->measure = facts_number(request->facts, finding->rule->measure);
-    /* A share says little without the size of what it is a share of. */
-    const double size = facts_number(request->facts, FACT_CODE_SIZE);
-    finding->weight = (size != 0 ? size : 1) * (finding->measure != 0 ? finding->measure : 1);
+    /* A share says little without the size of its whole, and the user's own code says most. */
+    const bool is_prebuilt = facts_flag(request->facts, FACT_PREBUILT);
+    const double size = is_prebuilt ? 0 : facts_number(request->facts, FACT_CODE_SIZE);
+    finding->weight = (size > 0 ? size : 1) * (finding->measure != 0 ? finding->measure : 1);
 }
 
 static struct location place(const struct rule_logic *logic, const struct facts *facts)

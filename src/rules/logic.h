@@ -64,6 +64,7 @@ const char *all_of_describe(struct arena *arena, const all_of *tests);
 struct piece {
     const char *text; /* NULL for a placeholder */
     enum fact fact;
+    const char *singular; /* if set, it stands in for `text` when the fact is 1 */
 };
 
 typedef VECTOR(struct piece) wording;

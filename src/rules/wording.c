@@ -1,5 +1,20 @@
 #include "rules/logic.h"
 
+/* `inside` is FACT, or FACT|SINGULAR|PLURAL. */
+static bool parse_placeholder(const struct rule_parser *parser, const struct node *node,
+                              char *inside, struct piece *piece)
+{
+    piece->fact = parser_fact(parser, node, strsep(&inside, "|"));
+    if (piece->fact == FACT_TOTAL || !inside)
+        return piece->fact != FACT_TOTAL;
+    piece->singular = strsep(&inside, "|");
+    piece->text = inside;
+    if (!inside || strchr(inside, '|') || fact_specs[piece->fact].type != FACT_TYPE_COUNT)
+        return node_error(node, parser->error,
+                          "a choice of words takes a count and two forms: {COUNT|one|many}");
+    return true;
+}
+
 bool wording_parse(const struct rule_parser *parser, const struct node *node, wording *pieces)
 {
     const char *at = "";
@@ -13,9 +28,8 @@ bool wording_parse(const struct rule_parser *parser, const struct node *node, wo
             piece.text = arena_substring(parser->arena, at, plain ? plain : 1);
             at += plain ? plain : 2;
         } else if (close && close != at) {
-            const char *name = arena_substring(parser->arena, at + 1, (size_t)(close - at) - 1);
-            piece.fact = parser_fact(parser, node, name);
-            if (piece.fact == FACT_TOTAL)
+            char *inside = arena_substring(parser->arena, at + 1, (size_t)(close - at) - 1);
+            if (!parse_placeholder(parser, node, inside, &piece))
                 return false;
             at = close + 1;
         } else {
@@ -39,7 +53,9 @@ const char *wording_fill(struct arena *arena, const wording *pieces, const struc
 {
     SCOPED_TEXT(filled);
     VECTOR_EACH(piece, pieces) {
-        if (piece->text)
+        if (piece->singular && facts && facts_number(facts, piece->fact) == 1)
+            text_append_lines(&filled, piece->singular);
+        else if (piece->text)
             text_append_lines(&filled, piece->text);
         else if (!facts)
             text_format(&filled, "<%s>", fact_specs[piece->fact].name);

@@ -42,9 +42,8 @@ extern const char *const fault_names[FAULT_COUNT];
 struct offence {
     size_t count;
     double percent;
-    const char *largest; /* the function's readable name */
-    const char *from;    /* where most come from, as a clause; or NULL */
-    bool maybe_runtime;  /* they have no names, and lie where the runtime does */
+    const char *largest;                      /* the function's readable name */
+    const char *from;                         /* where most come from, as a clause; or NULL */
     VECTOR(struct listed_function) offenders; /* the largest first */
 };
 
@@ -80,7 +79,7 @@ struct library {
     /* The two shares as tables show them: of the code that needs a record or an entry. */
     double frame_cover;
     double table_cover;
-    const char *packing;    /* "none", "aps2", "relr" or "aps2+relr" */
+    const char *packing; /* "none", "aps2", "relr" or "aps2+relr" */
     enum debug_level debug_level;
     uint64_t page_alignment;
     const char *symbols_path; /* NULL if none were found */

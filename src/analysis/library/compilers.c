@@ -13,6 +13,18 @@ static void add_command(const struct survey *survey, struct map *seen, const cha
     ((struct recorded_command *)entry->value)->unit_count++;
 }
 
+/* Release builds often drop the notes, but the runtime cannot do without its function table. */
+static bool is_built_by_go(const struct image *image)
+{
+    static const char *const sections[] = {".note.go.buildid", ".go.buildinfo", ".gopclntab",
+                                           ".data.rel.ro.gopclntab"};
+    for (size_t i = 0; i < COUNT_OF(sections); i++) {
+        if (image_section(image, sections[i]))
+            return true;
+    }
+    return false;
+}
+
 static void add_file(const struct survey *survey, const struct surveyed_file *file,
                      struct map *seen)
 {
@@ -34,7 +46,7 @@ static void add_file(const struct survey *survey, const struct surveyed_file *fi
                 survey->facts, FACT_COMPILER_RUST,
                 arena_format(survey->arena, "rustc %.*s", (int)strcspn(version, " "), version));
     }
-    if (image_section(image, ".note.go.buildid") || image_section(image, ".go.buildinfo"))
+    if (is_built_by_go(image))
         facts_set_flag(survey->facts, FACT_COMPILER_GO, true);
 }
 

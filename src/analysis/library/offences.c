@@ -197,14 +197,12 @@ static const char *short_name(const struct survey *survey, const struct listed_f
  * In a stripped library the runtime has no names, but it is linked last. So a little unnamed code
  * after the last export, in a library that is otherwise sound, is likely the runtime's.
  */
-static bool look_like_runtime(const struct survey *survey, const offender_list *offenders,
-                              enum fault fault)
+static bool look_like_runtime(const struct survey *survey, const offender_list *offenders)
 {
+    if (offenders->count == 0 || !string_list_has(&survey->library->needed, "libc.so"))
+        return false;
     const struct listed_function *first = offenders->items[0];
     const struct listed_function *end = survey->functions + survey->function_count;
-    if ((fault != FAULT_NO_RECORD && fault != FAULT_NO_TABLE) ||
-        !string_list_has(&survey->library->needed, "libc.so"))
-        return false;
     uint64_t size = 0;
     VECTOR_EACH(offender, offenders)
         size += (*offender)->code.size;
@@ -218,6 +216,16 @@ static bool look_like_runtime(const struct survey *survey, const offender_list *
     return sound_before && size <= RUNTIME_HELPERS_SIZE;
 }
 
+static void move_to_runtime(const struct survey *survey, offender_list *offenders,
+                            offender_list *in_runtime)
+{
+    if (!look_like_runtime(survey, offenders))
+        return;
+    VECTOR_EACH(offender, offenders)
+        VECTOR_PUSH(survey->scratch, in_runtime, *offender);
+    offenders->count = 0;
+}
+
 static struct offence summarise(const struct survey *survey, offender_list *offenders,
                                 enum fault fault, uint64_t whole)
 {
@@ -225,14 +233,15 @@ static struct offence summarise(const struct survey *survey, offender_list *offe
     if (offenders->count == 0)
         return offence;
     uint64_t part = 0;
-    VECTOR_EACH(offender, offenders)
+    bool is_guess = false;
+    VECTOR_EACH(offender, offenders) {
         part += weight(*offender, fault);
+        is_guess |= faults[fault].in_runtime && !(*offender)->in_runtime;
+    }
     offence.percent = 100 * (double)part / (double)GREATER(whole, 1);
-    offence.from = describe_places(survey, offenders);
-    offence.maybe_runtime = look_like_runtime(survey, offenders, fault);
-    if (offence.maybe_runtime)
-        offence.from =
-            "they have no names and lie last, where the linker puts the prebuilt runtime";
+    offence.from = is_guess ? "this is a guess, as they have no names and lie last; "
+                              "--symbols would tell for sure"
+                            : describe_places(survey, offenders);
 
     const size_t listed = survey->audit->options->keep_functions
                               ? offenders->count
@@ -273,22 +282,41 @@ static double share_without(const struct survey *survey, enum fault fault, enum 
     return whole ? (double)(whole - faulty) / (double)whole : -1;
 }
 
+/* What a fault's percentage is of. */
+static uint64_t whole_of(const struct survey *survey, enum fault fault)
+{
+    const bool whole_library = faults[fault].in_runtime || fault == FAULT_OTHER_LAYOUT;
+    uint64_t whole = 0;
+    for (size_t i = 0; i < survey->function_count; i++) {
+        const struct listed_function *function = &survey->functions[i];
+        if (whole_library || !(function->in_runtime || function->excused))
+            whole += weight(function, fault);
+    }
+    return whole;
+}
+
+static void find_offenders(const struct survey *survey, offender_list found[FAULT_COUNT])
+{
+    for (enum fault fault = 0; fault < FAULT_COUNT; fault++) {
+        for (size_t i = 0; i < survey->function_count; i++) {
+            if (has_fault(survey, &survey->functions[i], fault))
+                VECTOR_PUSH(survey->scratch, &found[fault], &survey->functions[i]);
+        }
+    }
+    move_to_runtime(survey, &found[FAULT_NO_RECORD], &found[FAULT_NO_RECORD_IN_RUNTIME]);
+    move_to_runtime(survey, &found[FAULT_NO_TABLE], &found[FAULT_NO_TABLE_IN_RUNTIME]);
+}
+
 void measure_offences(const struct survey *survey)
 {
     struct library *library = survey->library;
     struct offence unignored[FAULT_COUNT];
     bool any_ignored = false;
+    offender_list found[FAULT_COUNT] = {0};
+    find_offenders(survey, found);
     for (enum fault fault = 0; fault < FAULT_COUNT; fault++) {
-        const bool whole_library = faults[fault].in_runtime || fault == FAULT_OTHER_LAYOUT;
-        offender_list offenders = {0};
-        uint64_t whole = 0;
-        for (size_t i = 0; i < survey->function_count; i++) {
-            const struct listed_function *function = &survey->functions[i];
-            if (whole_library || !(function->in_runtime || function->excused))
-                whole += weight(function, fault);
-            if (has_fault(survey, function, fault))
-                VECTOR_PUSH(survey->scratch, &offenders, function);
-        }
+        offender_list offenders = found[fault];
+        const uint64_t whole = whole_of(survey, fault);
         unignored[fault] = library->offences[fault] = summarise(survey, &offenders, fault, whole);
         if (!survey->audit->options->filter.ignores)
             continue;
@@ -307,8 +335,6 @@ void measure_offences(const struct survey *survey)
 
 void offences_publish(const struct offence *offences, struct facts *facts)
 {
-    facts_set_flag(facts, FACT_FRAMES_MAYBE_RUNTIME, offences[FAULT_NO_RECORD].maybe_runtime);
-    facts_set_flag(facts, FACT_UNWIND_MAYBE_RUNTIME, offences[FAULT_NO_TABLE].maybe_runtime);
     for (enum fault fault = 0; fault < FAULT_COUNT; fault++) {
         const struct offence *offence = &offences[fault];
         facts_set_count(facts, faults[fault].count, offence->count);

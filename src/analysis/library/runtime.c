@@ -120,6 +120,35 @@ static enum owner owner_by_name(const char *name)
 }
 
 /*
+ * A static libc++ lies just before the rest of the runtime, and has only names that the user's
+ * templates could have too. Returns where that stretch starts: `end` if there is none.
+ */
+static size_t start_of_cxx_library(const struct listed_function *functions, size_t end)
+{
+    static const char *const standard[] = {"_ZNSt", "_ZNKSt"};
+    size_t start = end;
+    for (size_t i = end; i-- > 0;) {
+        const char *name = functions[i].code.name;
+        if (functions[i].code.role == ROLE_STUB || functions[i].code.role == ROLE_FRAGMENT)
+            continue;
+        if (!name || functions[i].source || owner_by_name(name) != OWNER_UNCLEAR)
+            break;
+        if (starts_with_any(name, standard, COUNT_OF(standard)))
+            start = i;
+    }
+    return start;
+}
+
+static bool holds_cxx_runtime(const struct listed_function *functions, size_t count)
+{
+    for (size_t i = 0; i < count; i++) {
+        if (string_equal(functions[i].code.name, "__gxx_personality_v0"))
+            return true;
+    }
+    return false;
+}
+
+/*
  * Linkers keep each object's code together, so what lies between two functions of the runtime, with
  * none of the user's among them, is the runtime's too. The runtime is linked last, so the same goes
  * for what follows its last function.
@@ -129,6 +158,7 @@ static void mark_runtime(struct listed_function *functions, size_t count)
     const char *source = NULL;
     enum owner source_owner = OWNER_UNCLEAR;
     size_t run_start = count; /* just past the latest function of the runtime, if none followed */
+    const bool has_cxx_library = holds_cxx_runtime(functions, count);
     for (size_t i = 0; i < count; i++) {
         if (functions[i].source != source) {
             source = functions[i].source;
@@ -141,6 +171,8 @@ static void mark_runtime(struct listed_function *functions, size_t count)
             source_owner ? source_owner : owner_by_name(functions[i].code.name);
         if (owner == OWNER_UNCLEAR || functions[i].code.role == ROLE_STUB)
             continue;
+        if (owner == OWNER_RUNTIME && run_start == count && has_cxx_library)
+            run_start = start_of_cxx_library(functions, i);
         for (size_t j = LESSER(run_start, i); owner == OWNER_RUNTIME && j <= i; j++)
             functions[j].in_runtime = true;
         run_start = owner == OWNER_RUNTIME ? i + 1 : count;

@@ -1,6 +1,7 @@
 /*
- * Excuses the toolchain's start-up, shut-down and abort code. Every library has some without frame
- * records or tables, and no stack of interest passes through it.
+ * Excuses the toolchain's start-up, shut-down and abort code, and the exception unwinder's last
+ * jump. Every library has some without frame records or tables, and no stack of interest passes
+ * through it.
  */
 #include "analysis/library/survey.h"
 
@@ -11,12 +12,19 @@
 #define CRT_FUNCTION_SIZE 64
 #define TERMINATE_STUB_SIZE 40
 #define FINI_ARRAY_LIMIT 8
+/* The runtime's constructors have priority, so they come first in .init_array. */
+#define INIT_ARRAY_LIMIT 4
+#define ARM64_INSTRUCTION_SIZE 4
+#define JUMP_OPENING_SIZE 8
+/* A bti or endbr may come before a routine's first real instruction. */
+#define LANDING_PAD_SIZE 4
 
 struct search {
     const struct binary *binary;
     struct listed_function *functions;
     size_t count;
     struct range fini_array;
+    struct range init_array; /* empty outside arm64 */
 };
 
 static bool has_start_up_name(const char *name)
@@ -51,10 +59,46 @@ static bool has_start_up_name(const char *name)
         "emutls_init",
         "emutls_key_destructor",
         "__emutls_unregister_key",
+        "unw_getcontext",
+        "__unw_getcontext",
     };
     if (name[0] == '_' && name[1] == 'Z')
         return name[2] == 'S' && string_equal(name, "_ZSt9terminatev");
     return TERM_FIND(names, name) >= 0;
+}
+
+/*
+ * libunwind ends a throw by loading every register from a saved context, in a few nanoseconds. A
+ * stripped library has no name for that routine, so it is known by how it opens.
+ */
+static bool is_unwinder_jump(const struct binary *binary, const struct listed_function *function)
+{
+    static const struct {
+        enum abi abi;
+        uint8_t opening[JUMP_OPENING_SIZE];
+    } openings[] = {
+        /* ldp x2, x3, [x0, #16]; ldp x4, x5, [x0, #32] */
+        {ABI_ARM64, {0x02, 0x0c, 0x41, 0xa9, 0x04, 0x14, 0x42, 0xa9}},
+        /* mov lr, r0; ldm lr, {r0-r12} */
+        {ABI_ARMEABI_V7A, {0x00, 0xe0, 0xa0, 0xe1, 0xff, 0x1f, 0x9e, 0xe8}},
+        /* mov 56(%rdi), %rax; sub $16, %rax */
+        {ABI_X86_64, {0x48, 0x8b, 0x47, 0x38, 0x48, 0x83, 0xe8, 0x10}},
+        /* mov 4(%esp), %eax; mov 28(%eax), %edx; sub ... */
+        {ABI_X86, {0x8b, 0x44, 0x24, 0x04, 0x8b, 0x50, 0x1c, 0x83}},
+    };
+    const struct function *code = &function->code;
+    if (function->has_table || code->role == ROLE_CALLING || code->size > START_UP_SIZE)
+        return false;
+    if (code->name)
+        return strstr(code->name, "libunwind") && strcasestr(code->name, "jumpto");
+    const struct bytes bytes = image_bytes_at(binary->image, code->address);
+    const size_t span = LESSER(bytes.size, LANDING_PAD_SIZE + JUMP_OPENING_SIZE);
+    for (size_t i = 0; i < COUNT_OF(openings); i++) {
+        if (openings[i].abi == binary->image->abi && span >= JUMP_OPENING_SIZE &&
+            memmem(bytes.data, span, openings[i].opening, JUMP_OPENING_SIZE))
+            return true;
+    }
+    return false;
 }
 
 /* __clang_call_terminate without its name: two calls in a few bytes, and no return. */
@@ -95,12 +139,48 @@ static void excuse_destructor(const struct search *search, uint64_t address)
     }
 }
 
+/* On arm64 the runtime has constructors that ask the kernel for the processor's features. */
+static void excuse_feature_probe(const struct search *search, uint64_t address)
+{
+    const size_t index = index_at(search, address);
+    if (index == search->count || search->functions[index].code.name)
+        return;
+    struct listed_function *function = &search->functions[index];
+    const struct code_map *code = search->binary->code;
+    for (uint64_t offset = ARM64_INSTRUCTION_SIZE; offset <= function->code.size;
+         offset += ARM64_INSTRUCTION_SIZE) {
+        struct call_site call;
+        if (!code_call_before(code, address + offset, &call) || !call.is_direct)
+            continue;
+        const struct function *callee = code_map_find(code, call.target);
+        function->excused |= callee && string_equal(callee->name, "getauxval");
+    }
+}
+
+static bool relocates_within(const struct relocation *relocation, struct range range)
+{
+    return relocation->is_relative && relocation->address >= range.start &&
+           relocation->address < range.end;
+}
+
 static void visit_relocation(void *context, const struct relocation *relocation)
 {
     const struct search *search = context;
-    if (relocation->is_relative && relocation->address >= search->fini_array.start &&
-        relocation->address < search->fini_array.end)
+    if (relocates_within(relocation, search->fini_array))
         excuse_destructor(search, (uint64_t)relocation->addend);
+    else if (relocates_within(relocation, search->init_array))
+        excuse_feature_probe(search, (uint64_t)relocation->addend);
+}
+
+/* Up to `limit` 64-bit entries of the array that two dynamic tags describe. */
+static struct range array_start(const struct image *image, int64_t tag, int64_t size_tag,
+                                uint64_t limit)
+{
+    uint64_t address = 0;
+    uint64_t size = 0;
+    if (!image_dynamic_value(image, tag, &address) || !image_dynamic_value(image, size_tag, &size))
+        return (struct range){0};
+    return (struct range){address, address + LESSER(size, limit * sizeof(uint64_t))};
 }
 
 static void excuse_by_tags(struct search *search)
@@ -108,7 +188,6 @@ static void excuse_by_tags(struct search *search)
     static const int64_t tags[] = {DT_INIT, DT_FINI};
     const struct image *image = search->binary->image;
     uint64_t address = 0;
-    uint64_t size = 0;
     for (size_t i = 0; i < COUNT_OF(tags); i++) {
         const size_t found = image_dynamic_value(image, tags[i], &address)
                                  ? index_at(search, address)
@@ -116,12 +195,11 @@ static void excuse_by_tags(struct search *search)
         if (found < search->count && search->functions[found].code.size <= START_UP_SIZE)
             search->functions[found].excused = true;
     }
-    if (!image_dynamic_value(image, DT_FINI_ARRAY, &address) ||
-        !image_dynamic_value(image, DT_FINI_ARRAYSZ, &size))
-        return;
-    search->fini_array =
-        (struct range){address, address + LESSER(size, FINI_ARRAY_LIMIT * sizeof(uint64_t))};
-    image_each_relocation(image, visit_relocation, search);
+    search->fini_array = array_start(image, DT_FINI_ARRAY, DT_FINI_ARRAYSZ, FINI_ARRAY_LIMIT);
+    if (image->abi == ABI_ARM64)
+        search->init_array = array_start(image, DT_INIT_ARRAY, DT_INIT_ARRAYSZ, INIT_ARRAY_LIMIT);
+    if (search->fini_array.end || search->init_array.end)
+        image_each_relocation(image, visit_relocation, search);
 }
 
 void start_up_excuse(const struct binary *binary, struct listed_function *functions, size_t count)
@@ -130,8 +208,9 @@ void start_up_excuse(const struct binary *binary, struct listed_function *functi
     for (size_t i = 0; i < count; i++) {
         const struct function *code = &functions[i].code;
         any_unnamed = any_unnamed || (!code->name && code->role == ROLE_CALLING);
-        functions[i].excused = code->outermost || (code->name ? has_start_up_name(code->name)
-                                                              : is_terminate_stub(binary, code));
+        functions[i].excused =
+            code->outermost || is_unwinder_jump(binary, &functions[i]) ||
+            (code->name ? has_start_up_name(code->name) : is_terminate_stub(binary, code));
     }
     if (any_unnamed)
         excuse_by_tags(&(struct search){binary, functions, count});

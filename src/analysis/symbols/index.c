@@ -99,6 +99,17 @@ static void add_problems(struct arena *arena, const string_list *paths,
                         arena_format(arena, "%s: not an ELF file, zip or directory", other->path));
 }
 
+/* A file that the user named is an input like any other, so its damage is not just a miss. */
+static bool is_readable(struct arena *arena, const struct member *member, string_list *problems)
+{
+    SCOPED_ARENA(scratch);
+    struct error error;
+    if (member_open(scratch, member, &error))
+        return true;
+    VECTOR_PUSH(arena, problems, arena_string(arena, error.message));
+    return false;
+}
+
 static void destroy_lock(void *lock)
 {
     (void)pthread_mutex_destroy(lock);
@@ -128,6 +139,8 @@ struct symbol_index *symbol_index_build(struct arena *arena, const string_list *
     add_problems(arena, paths, found, problems);
     VECTOR_EACH(member, &found->members) {
         const bool is_named = string_equal(member->path, paths->items[member->input]);
+        if (is_named && !is_readable(arena, member, problems))
+            continue;
         add_candidate(arena, index, &shipped_names, (struct candidate){member, is_named});
         if (is_named && shipped_count == 1 && paths->count == 1)
             VECTOR_PUSH(arena, &index->meant_for_sole_input, member);
