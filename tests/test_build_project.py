@@ -241,6 +241,15 @@ def test_a_copy_of_one_library_is_not_taken_for_anothers_symbols():
     assert (game["symbols"], renamed["symbols"]["relation"]) == (None, "match")
 
 
+@pytest.mark.parametrize("flags, relation", [([], "match"), (["-O0"], "mismatch")])
+def test_an_app_beside_its_unstripped_copies_is_paired_with_them(flags, relation):
+    make_apk("app.apk", {"lib/arm64-v8a/libgame.so": stripped(library("arm64", "-g"))})
+    put("obj/arm64-v8a/libgame.so", library("arm64", "-g", *flags))
+    report = check(".")
+    assert audited(report) == ["app.apk!/lib/arm64-v8a/libgame.so"]
+    assert report.library["symbols"]["relation"] == relation
+
+
 def test_a_plain_directory_stays_whole():
     names = ["a/libgame.so", "obj/libgame.so", "third_party/libgame.so", "vendor/lib64/libgame.so"]
     for name in names:

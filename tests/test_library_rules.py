@@ -301,10 +301,10 @@ def test_an_unnamed_frameless_constructor_of_the_user_is_no_feature_probe():
         assert check(stripped(built)).library["verdicts"]["fp"] == verdict
 
 
-OTHER_OPENING = {"arm64": "add x1, x1, x0\n", "x86_64": "add %rdi, %rsi\n"}
+OTHER_OPENING = {"arm64": "cbz x0, 1f\nadd x1, x1, x0\n1:\n", "x86_64": "add %rdi, %rsi\n"}
 RESTORE_CONTEXT = {
-    "arm64": "bti jc\nldp x2, x3, [x0, 16]\nldp x4, x5, [x0, 32]\nldr x29, [x0, 232]\n"
-    "ldr x16, [x0, 248]\nmov sp, x16\nsub sp, sp, 16\nret",
+    "arm64": "ldp x2, x3, [x0, 16]\nldp x4, x5, [x0, 32]\nldr x29, [x0, 232]\n"
+    "ldr x16, [x0, 248]\nmov sp, x16\nret",
     "x86_64": "mov 56(%rdi), %rax\nsub $16, %rax\nmov 48(%rdi), %rbp\nmov %rax, %rsp\n"
     "pop %rdi\nret",
 }
@@ -316,6 +316,7 @@ RESTORE_CONTEXT = {
 def test_only_the_unwinders_last_jump_is_excused(compiler, strip, is_unwinder):
     name = "__libunwind_Registers_jumpto" if is_unwinder else "switch_fiber"
     body = ("" if is_unwinder else OTHER_OPENING[compiler] * 3) + RESTORE_CONTEXT[compiler]
+    body = ("bti jc\n" if compiler == "arm64" else "") + body
     source = source_file(
         f".type {name}, %function\n{name}:\n{body}\n.size {name}, . - {name}\n"
         f".data\n.quad {name}\n",
@@ -354,3 +355,23 @@ def test_rust_gets_its_own_flags():
     report = check(link("arm64", objects))
     assert "force-frame-pointers" in report.finding("leaf-frames-omitted")["fix"]
     assert "force-unwind-tables" in report.finding("unwind-tables-missing")["details"][-1]
+
+
+MAIN_LOOP = """
+__attribute__((noreturn)) void run_forever(int);
+static void thread_main(int x) { run_forever(x + 1); }
+void *entries[] = {thread_main};
+"""
+AFTER_A_DESTRUCTOR = """
+int next(int);
+__attribute__((destructor)) static void leave(void) { next(next(1)); next(2); }
+__attribute__((visibility("hidden"))) int step(int x) { return next(x) + 1; }
+void *entries[] = {step};
+"""
+
+
+@pytest.mark.parametrize("compiler", ["arm64", "x86", "x86_64"])
+@pytest.mark.parametrize("text", [MAIN_LOOP, AFTER_A_DESTRUCTOR], ids=["loop", "destructor"])
+def test_small_unnamed_functions_of_the_user_do_not_pass_for_stubs(compiler, text):
+    built = combined(compiler, (callers(30), *KEEP_FRAMES), (source_file(text), *OMIT_FRAMES))
+    assert check(stripped(built)).library["verdicts"]["fp"] == "degraded"

@@ -132,6 +132,23 @@ static enum standing standing_of(const struct project *project, const struct mem
     return passes_through(path, merged) ? STANDING_MERGED : STANDING_LOOSE;
 }
 
+/* Whether an app lies beside the linker's copy of one of its libraries, as in obj/. */
+static bool has_app_with_symbols(const struct project *project)
+{
+    struct map installed = {0};
+    VECTOR_EACH(member, &project->inventory->members) {
+        if (member->input == project->input && member->package &&
+            (member->package->kind == PACKAGE_APK || member->package->kind == PACKAGE_AAB))
+            map_put(project->scratch, &installed, member->name, member);
+    }
+    VECTOR_EACH(member, &project->inventory->members) {
+        if (member->input == project->input && map_get(&installed, member->name) &&
+            standing_of(project, member) == STANDING_LINKED)
+            return true;
+    }
+    return false;
+}
+
 /* People profile a build made for it, or else what they release. */
 static size_t build_type_rank(const struct project *project, const char *type)
 {
@@ -303,7 +320,7 @@ void project_select(struct audit *audit, struct inventory *inventory, string_lis
         struct project project = {audit,        scratch, inventory,
                                   symbol_paths, input,   inputs->items[input]};
         select_other_files(&project);
-        if (!is_project(&project))
+        if (!is_project(&project) && !has_app_with_symbols(&project))
             continue;
         choose_build_type(&project);
         rank_members(&project);

@@ -1,6 +1,9 @@
 /* Tells the user's code from the toolchain's prebuilt runtime, which no flag of theirs changes. */
 #include "analysis/library/survey.h"
 
+/* Even a symbol table misses a few functions. */
+#define STRAY_UNNAMED_SHARE 0.01
+
 enum owner {
     OWNER_UNCLEAR, /* no name, or a template that either side may have instantiated */
     OWNER_USER,
@@ -105,6 +108,7 @@ static enum owner owner_by_name(const char *name)
         "__register_frame",
         "__deregister_frame",
         "__libunwind_",
+        "abort_message",
     };
     static const char *const c_either[] = {"__", "_GLOBAL__", "unw", "OUTLINED_"};
     if (!name)
@@ -129,9 +133,9 @@ static size_t start_of_cxx_library(const struct listed_function *functions, size
     size_t start = end;
     for (size_t i = end; i-- > 0;) {
         const char *name = functions[i].code.name;
-        if (functions[i].code.role == ROLE_STUB || functions[i].code.role == ROLE_FRAGMENT)
+        if (!name || functions[i].code.role == ROLE_STUB || functions[i].code.role == ROLE_FRAGMENT)
             continue;
-        if (!name || functions[i].source || owner_by_name(name) != OWNER_UNCLEAR)
+        if (functions[i].source || owner_by_name(name) != OWNER_UNCLEAR)
             break;
         if (starts_with_any(name, standard, COUNT_OF(standard)))
             start = i;
@@ -139,13 +143,16 @@ static size_t start_of_cxx_library(const struct listed_function *functions, size
     return start;
 }
 
-static bool holds_cxx_runtime(const struct listed_function *functions, size_t count)
+/* Where much has no name, the end of the user's code cannot be seen. */
+static bool shows_cxx_library(const struct listed_function *functions, size_t count)
 {
+    bool has_personality = false;
+    size_t unnamed = 0;
     for (size_t i = 0; i < count; i++) {
-        if (string_equal(functions[i].code.name, "__gxx_personality_v0"))
-            return true;
+        has_personality |= string_equal(functions[i].code.name, "__gxx_personality_v0");
+        unnamed += !functions[i].code.name;
     }
-    return false;
+    return has_personality && (double)unnamed <= STRAY_UNNAMED_SHARE * (double)count;
 }
 
 /*
@@ -158,7 +165,7 @@ static void mark_runtime(struct listed_function *functions, size_t count)
     const char *source = NULL;
     enum owner source_owner = OWNER_UNCLEAR;
     size_t run_start = count; /* just past the latest function of the runtime, if none followed */
-    const bool has_cxx_library = holds_cxx_runtime(functions, count);
+    const bool has_cxx_library = shows_cxx_library(functions, count);
     for (size_t i = 0; i < count; i++) {
         if (functions[i].source != source) {
             source = functions[i].source;

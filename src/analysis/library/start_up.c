@@ -14,7 +14,7 @@
 #define FINI_ARRAY_LIMIT 8
 /* The runtime's constructors have priority, so they come first in .init_array. */
 #define INIT_ARRAY_LIMIT 4
-#define ARM64_INSTRUCTION_SIZE 4
+#define CALLEE_LIMIT 8
 #define JUMP_OPENING_SIZE 8
 /* A bti or endbr may come before a routine's first real instruction. */
 #define LANDING_PAD_SIZE 4
@@ -101,13 +101,58 @@ static bool is_unwinder_jump(const struct binary *binary, const struct listed_fu
     return false;
 }
 
-/* __clang_call_terminate without its name: two calls in a few bytes, and no return. */
+/* What a small function calls directly. */
+struct callees {
+    const struct function *items[CALLEE_LIMIT];
+    size_t count;
+};
+
+static struct callees callees_of(const struct binary *binary, const struct function *function)
+{
+    const enum abi abi = binary->image->abi;
+    const uint64_t step = abi == ABI_X86 || abi == ABI_X86_64 ? 1 : abi == ABI_ARM64 ? 4 : 2;
+    struct callees callees = {0};
+    for (uint64_t end = step; end <= function->size && callees.count < CALLEE_LIMIT; end += step) {
+        struct call_site call;
+        if (!code_call_before(binary->code, function->address + end, &call) || !call.is_direct)
+            continue;
+        /* Bytes that only look like a call do not lead to the start of a function. */
+        const struct function *callee = code_map_find(binary->code, call.target);
+        if (callee && callee->address == call.target && callee != function)
+            callees.items[callees.count++] = callee;
+    }
+    return callees;
+}
+
+/*
+ * __clang_call_terminate without its name: two calls in a few bytes, and no return. A function that
+ * only enters the user's main loop does not return either, but is in every stack.
+ */
 static bool is_terminate_stub(const struct binary *binary, const struct function *function)
 {
-    struct call_site call;
-    return function->role == ROLE_CALLING && function->layout == LAYOUT_NONE &&
-           function->size <= TERMINATE_STUB_SIZE &&
-           code_call_before(binary->code, function->address + function->size, &call);
+    static const char *const fatal[] = {"_ZSt9terminatev", "__stack_chk_fail", "abort"};
+    struct call_site last;
+    if (function->role != ROLE_CALLING || function->layout != LAYOUT_NONE ||
+        function->size > TERMINATE_STUB_SIZE ||
+        !code_call_before(binary->code, function->address + function->size, &last))
+        return false;
+    const struct callees callees = callees_of(binary, function);
+    const char *name = callees.count ? callees.items[callees.count - 1]->name : last.import;
+    return name ? TERM_FIND(fatal, name) >= 0 : callees.count > 1;
+}
+
+/* The C runtime's stubs call into libc, or a thunk that finds their address. */
+static bool calls_other_code(const struct binary *binary, const struct function *function)
+{
+    static const char *const wrapped[] = {"__cxa_atexit", "__cxa_finalize", "__register_atfork",
+                                          "__stack_chk_fail"};
+    const struct callees callees = callees_of(binary, function);
+    for (size_t i = 0; i < callees.count; i++) {
+        const struct function *callee = callees.items[i];
+        if (callee->name ? TERM_FIND(wrapped, callee->name) < 0 : callee->size > CRT_FUNCTION_SIZE)
+            return true;
+    }
+    return false;
 }
 
 /* `count` if no function starts there. */
@@ -133,7 +178,8 @@ static void excuse_destructor(const struct search *search, uint64_t address)
     for (size_t i = first; i < LESSER(search->count, first + CRT_FUNCTIONS); i++) {
         struct listed_function *function = &search->functions[i];
         if (function->code.size > (i == first ? START_UP_SIZE : CRT_FUNCTION_SIZE) ||
-            (function->code.name && !function->excused))
+            (function->code.name && !function->excused) ||
+            (i != first && calls_other_code(search->binary, &function->code)))
             break;
         function->excused = true;
     }
@@ -146,15 +192,11 @@ static void excuse_feature_probe(const struct search *search, uint64_t address)
     if (index == search->count || search->functions[index].code.name)
         return;
     struct listed_function *function = &search->functions[index];
-    const struct code_map *code = search->binary->code;
-    for (uint64_t offset = ARM64_INSTRUCTION_SIZE; offset <= function->code.size;
-         offset += ARM64_INSTRUCTION_SIZE) {
-        struct call_site call;
-        if (!code_call_before(code, address + offset, &call) || !call.is_direct)
-            continue;
-        const struct function *callee = code_map_find(code, call.target);
-        function->excused |= callee && string_equal(callee->name, "getauxval");
-    }
+    if (function->code.layout != LAYOUT_NONE && function->has_table)
+        return;
+    const struct callees callees = callees_of(search->binary, &function->code);
+    for (size_t i = 0; i < callees.count; i++)
+        function->excused |= string_equal(callees.items[i]->name, "getauxval");
 }
 
 static bool relocates_within(const struct relocation *relocation, struct range range)
