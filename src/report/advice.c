@@ -101,9 +101,8 @@ static void advise_package(struct arena *arena, const struct report *report,
     const library_list *libraries = libraries_of(&report->audit->by_package, package);
     VECTOR_EACH(item, libraries) {
         const struct library *library = *item;
-        if (library->abi == ABI_OTHER ||
-            library->kind == IMAGE_OBJECT || !library->worth_sampling ||
-            facts_flag(&library->facts, FACT_DEBUG_ONLY) ||
+        if (library->abi == ABI_OTHER || library->kind == IMAGE_OBJECT ||
+            !library->worth_sampling || facts_flag(&library->facts, FACT_DEBUG_ONLY) ||
             (programs_only && library->kind != IMAGE_EXECUTABLE))
             continue;
         struct outlook *outlook = &outlooks[library->abi];
