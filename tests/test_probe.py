@@ -137,7 +137,7 @@ def test_own_flags(faulty):
     flag = "-fomit-frame-pointer" if faulty else "-fno-omit-frame-pointer"
     report = probe("--local", "--for", "fp", "--cc", f"gcc -O2 {flag}")
     assert report.status == faulty
-    assert report["profile"]["samples"] >= 200
+    assert report["profile"]["samples"] >= 90
     assert report["profile"]["whole_share"] == (0 if faulty else 1)
     assert outcome(report, "libworkload.so")["fp"]["predicted"] == (
         "not_ready" if faulty else "ready"

@@ -2,7 +2,7 @@
 
 #include <sys/wait.h>
 
-#define DEFAULT_SECONDS 0.2
+#define DEFAULT_SECONDS 0.1
 #define SIGNAL_RETURN "workload_signal_return"
 
 enum {
