@@ -86,7 +86,8 @@ def test_build_without_a_cross_compiler_says_what_is_missing():
     run(*make, "SAMPLER_CC=", "CFLAGS=", payload)
     libraries = run(*make, "--eval=libs: ; @echo $(PROJECT_LIBS)", "libs")
     sanitizers = ["-fsanitize=address,undefined"] * ("__asan_init" in run("nm", STACKREADY))
-    cli = [BUILD / "src/cli" / f"{source.stem}.o" for source in ROOT.glob("src/cli/*.c")]
+    sources = [source.relative_to(ROOT) for source in ROOT.glob("src/cli/**/*.c")]
+    cli = [BUILD / source.with_suffix(".o") for source in sources]
     objects = [*cli, payload, BUILD / "libstackready.a"]
     run("cc", *sanitizers, *objects, *libraries.split(), "-o", "bare")
     done = subprocess.run(["./bare", "probe", "--local"], capture_output=True, text=True)
