@@ -246,3 +246,19 @@ def test_notes_on_many_libraries_are_brief_unless_verbose():
     after = lines[lines.index(note) :]
     assert "(also in 119 more)" in " ".join(" ".join(after[:2]).split())
     assert stackready("check", "app.apk", "-v").out.count("[symbols-not-given]") == 120
+
+
+def test_the_headline_gives_the_min_sdk_that_was_judged():
+    app("app.apk", "arm64-v8a", good(), min_sdk=24)
+    assert ", minSdk 30," in stackready("check", "app.apk", "--min-sdk", 30).out
+
+
+def test_a_debug_only_file_has_no_functions_to_list():
+    result = stackready("functions", stripped(good(), "--only-keep-debug"))
+    assert (result.status, result.out) == (2, "")
+    assert result.err.count("\n") == 1 and "--symbols" in result.err
+
+
+def test_a_wrap_script_beside_the_libraries_is_no_damage():
+    members = {"lib/arm64-v8a/wrap.sh": b"#!/system/bin/sh\n", "lib/arm64-v8a/libgame.so": good()}
+    assert check(make_apk("app.apk", members)).status == 0

@@ -22,6 +22,13 @@ static void list_member(struct listing *listing, const struct member *member)
     }
     if (invocation->abis && !(invocation->abis & TERM_BIT(binary->image->abi)))
         return;
+    if (binary->image->is_debug_only) {
+        VECTOR_PUSH(invocation->arena, &listing->problems,
+                    arena_format(invocation->arena,
+                                 "%s: holds only debug info; pass it with --symbols instead",
+                                 member->path));
+        return;
+    }
     if (invocation->format == FORMAT_JSON)
         json_functions(binary, listing->library_count == 0, listing->out);
     else

@@ -86,9 +86,7 @@ static void print_summary(const struct terminal *terminal, const struct binary *
     }
     terminal_print(terminal, STYLE_BOLD, "%s", binary->member->path);
     terminal_print(terminal, STYLE_PLAIN, " (%s): ", abi_names[binary->image->abi]);
-    if (binary->image->is_debug_only)
-        terminal_print(terminal, STYLE_PLAIN, "holds no code; pass it with --symbols instead");
-    else if (binary->image->abi == ABI_OTHER)
+    if (binary->image->abi == ABI_OTHER)
         terminal_print(terminal, STYLE_PLAIN, "its instruction set is not one that is decoded");
     else
         terminal_print(terminal, STYLE_PLAIN, "%s of %s calling functions keep a frame record",

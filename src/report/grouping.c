@@ -138,8 +138,11 @@ const char *package_headline(struct arena *arena, const struct audit *audit,
     text_append(&line, !package ? " files" : count == 1 ? " library" : " libraries");
 
     const struct manifest *manifest = package ? package->manifest : NULL;
-    if (manifest && manifest->min_sdk)
-        text_format(&line, ", minSdk %u", manifest->min_sdk);
+    const uint32_t min_sdk = audit->options->min_sdk ? audit->options->min_sdk
+                             : manifest              ? manifest->min_sdk
+                                                     : 0;
+    if (min_sdk)
+        text_format(&line, ", minSdk %u", min_sdk);
     if (manifest && manifest->debuggable == MANIFEST_TRUE)
         text_append(&line, ", debuggable");
     if (manifest && manifest->profileable == MANIFEST_TRUE)
