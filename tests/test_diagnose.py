@@ -43,13 +43,7 @@ def test_unstripped_file_serves_without_the_shipped_one():
 @pytest.mark.parametrize("by_offset", [False, True], ids=["by-name", "by-offset"])
 def test_library_mapped_from_inside_an_apk(by_offset):
     program = Program()
-    decoy = Program(middle=["-O0"]).path
-    with zipfile.ZipFile("app.apk", "w") as apk:
-        for name, path in {"lib/arm64-v8a/libdecoy.so": decoy, MEMBER: program.path}.items():
-            entry = zipfile.ZipInfo(name)
-            entry.extra = bytes(-(apk.fp.tell() + 30 + len(name)) % 4096)
-            start = apk.fp.tell() + 30 + len(name) + len(entry.extra)
-            apk.writestr(entry, path.read_bytes())
+    start = write_apk(program)
     recording = Recording(simpleperf=not by_offset)
     place = (APK, start) if by_offset else (f"{APK}!/{MEMBER}", 0)
     recording.map_elf(program.path, 0, *place)
@@ -180,3 +174,63 @@ def test_progress_is_shown_only_on_a_terminal(is_terminal):
     os.close(screen)
     os.close(terminal)
     assert shown.startswith(b"\rGrading stacks" if is_terminal else b"end")
+
+
+def write_apk(program):
+    """With a decoy first. Returns the offset of the program in it."""
+    decoy = Program(middle=["-O0"]).path
+    with zipfile.ZipFile("app.apk", "w") as apk:
+        for name, path in {"lib/arm64-v8a/libdecoy.so": decoy, MEMBER: program.path}.items():
+            entry = zipfile.ZipInfo(name)
+            entry.extra = bytes(-(apk.fp.tell() + 30 + len(name)) % 4096)
+            start = apk.fp.tell() + 30 + len(name) + len(entry.extra)
+            apk.writestr(entry, path.read_bytes())
+    return start
+
+
+def write_tombstone(addresses, place):
+    pcs = [addresses[0], *(address - 4 for address in addresses[1:])]
+    frames = "".join(f"    #{index:02} pc {pc:016x}  {place}\n" for index, pc in enumerate(pcs))
+    return write("tombstone", f"backtrace:\n{frames}")
+
+
+@pytest.mark.parametrize(
+    "place, how",
+    [
+        (" (offset {offset:#x})", "name"),
+        (" (offset {offset:#x}) (BuildId: {build_id})", "build_id"),
+        (" (offset 0x7000000) (BuildId: {build_id})", "build_id"),
+        ("!libgame.so (offset {offset:#x})", "name"),
+        ("!libgame.so", "name"),
+    ],
+)
+def test_tombstone_frame_inside_an_apk(place, how):
+    program = Program()
+    place = APK + place.format(offset=write_apk(program), build_id=program.build_id)
+    report = diagnose(write_tombstone(program.stack(), place), "app.apk")
+    assert pairing(report) == (how, f"app.apk!/{MEMBER}")
+    assert (functions(report), report["profile"]["whole_share"]) == (CHAIN, 1)
+
+
+def test_offset_does_not_pair_a_library_with_another_build_id():
+    program = Program()
+    place = f"{APK} (offset {write_apk(program):#x}) (BuildId: {'ab' * 20})"
+    assert pairing(diagnose(write_tombstone(program.stack(), place), "app.apk"))[0] == "none"
+
+
+def test_tombstone_of_a_stack_overflow_is_cut_at_its_limit():
+    frames = "".join(f"#{n:02} pc 0000000000001234  /data/libx.so (spin+8)\n" for n in range(256))
+    report = diagnose(write("tombstone", frames))
+    assert culprit(report) == "spin"
+    assert "recursion" in report.finding("profile-depth-limit")["fix"]
+
+
+def test_without_binaries_the_text_says_what_the_recording_shows():
+    recording = Recording(simpleperf=True)
+    recording.map("/data/libx.so", 0x10000, 0x1000)
+    recording.embed_symbols("/data/libx.so", [(0x100, 0x100, "work"), (0x200, 0x100, "main")])
+    recording.sample([0x10110, 0x10120, 0x10210], count=4)
+    assert culprit(diagnose(recording)) is None
+    result = stackready("diagnose", "perf.data")
+    assert "3 frames deep on average, and 100% reach a root" in result.out
+    assert result.status == 1

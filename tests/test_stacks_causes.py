@@ -130,7 +130,17 @@ def test_read_only_first_segment_is_blamed_only_before_android_11(version, rule)
 def test_frame_larger_than_the_copy(faulty):
     program = Program(middle=["-DLOCALS=1100"])
     recording = program.snapshot(stack_size=8192 if faulty else 16384)
-    return blames(diagnose(recording, program.path), faulty, None)
+    return blames(diagnose(recording, program.path), faulty, "middle")
+
+
+@pytest.mark.parametrize(
+    "address, rule", [(0x10000, "stack-copy-cut"), (0x7B00000000, "wrong-unwind-entry")]
+)
+def test_unreadable_memory_is_a_short_copy_only_if_it_is_in_the_stack(address, rule):
+    program = Program()
+    recording = program.recording(**SIMPLEPERF_DWARF)
+    recording.sample(program.stack()[:2], unwinding_error=1, unread_address=address)
+    assert diagnose(recording, program.path)["profile"]["causes"][0]["rule"] == f"profile-{rule}"
 
 
 @rule_case("profile-walk-left-copy")
@@ -146,7 +156,8 @@ def test_records_beyond_the_copy_are_not_judged(faulty):
 def test_depth_limit(faulty):
     program = Program()
     depth = 3 if faulty else 4
-    return blames(diagnose_stack(program, program.stack()[:depth], max_depth=depth), faulty, None)
+    report = diagnose_stack(program, program.stack()[:depth], max_depth=depth)
+    return blames(report, faulty, "outer")
 
 
 def called_from(path, stops):
@@ -172,7 +183,8 @@ def test_jit(faulty):
 @rule_case("profile-signal-frame")
 def test_signal_frame_under_a_walk_of_records(faulty):
     program = Program("x86_64", [*KEEP_FRAMES, *["-DNESTED"] * faulty])
-    return blames(diagnose(program.snapshot(), program.path, "--for", "fp-user"), faulty, None)
+    report = diagnose(program.snapshot(), program.path, "--for", "fp-user")
+    return blames(report, faulty, "handler")
 
 
 @rule_case("profile-authentication-bits")
@@ -198,6 +210,18 @@ def test_sample_outside_every_mapping(faulty):
     stack = program.stack()
     stack[0] += faulty << 30
     return blames(diagnose_stack(program, stack), faulty, None)
+
+
+@pytest.mark.parametrize("lacks_mappings", [False, True])
+def test_sample_taken_during_exec_has_no_user_stack(lacks_mappings):
+    program = Program()
+    recording = program.recording()
+    recording.sample([1 << 40], kernel_depth=3)
+    recording.sample([1 << 40] if lacks_mappings else program.stack())
+    profile = diagnose(recording, program.path)["profile"]
+    assert (profile["graded_samples"], profile["whole_share"]) == (
+        (2, 0) if lacks_mappings else (1, 1)
+    )
 
 
 @rule_case("profile-unexplained-break")

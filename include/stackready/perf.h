@@ -35,6 +35,7 @@ struct mapped_file {
      */
     const char *apk;
     const char *member;
+    uint64_t apk_offset; /* of the library, where a backtrace names only that; or 0 */
     /* Lower-case hex, or NULL. Often padded with zeroes: compare with recorded_build_id_is. */
     const char *build_id;
     VECTOR(struct recorded_symbol) symbols; /* by address */
@@ -158,7 +159,7 @@ struct sample {
     struct bytes stack;                       /* the copy, from registers->sp up; may be empty */
     bool stack_is_cut; /* the copy filled the room that it had, so the stack may go on */
     enum unwinding_error unwinding_error;
-    uint64_t unwinding_error_address;
+    bool unwinding_strayed; /* the memory that it could not read is no part of the stack */
 };
 
 struct recorded_event {
@@ -265,6 +266,9 @@ struct recording *recording_new(struct arena *arena, const char *path,
 /* The file of that path and build id (hex, or NULL), which is added if it is new. */
 struct mapped_file *recording_file(struct recording *recording, const char *path,
                                    const char *build_id);
+/* The library that has no name but its offset in that APK. */
+struct mapped_file *recording_file_in_apk(struct recording *recording, const char *path,
+                                          uint64_t offset, const char *build_id);
 /* The mapping replaces whatever it overlaps. False past RECORDING_MAPPING_LIMIT. */
 bool recording_map(struct recording *recording, uint32_t pid, struct mapping mapping);
 /* A new process starts with its parent's mappings. */

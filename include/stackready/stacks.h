@@ -21,13 +21,16 @@ extern const char *const stack_grade_names[GRADE_COUNT];
 struct tally {
     uint64_t graded; /* all that have a user-space stack */
     uint64_t samples[GRADE_COUNT];
+    /* What the recording alone shows of the unjudged ones. */
+    uint64_t unjudged_rooted; /* they have a frame that is a root by its name */
+    double unjudged_frames;   /* in all */
 };
 
 /* Of the graded samples; negative if there are none. */
 double tally_share(const struct tally *tally, enum stack_grade grade);
 
 struct culprit {
-    const char *function; /* demangled; without a symbol, as "libgame.so+0x1f40" */
+    const char *function;   /* demangled; without a symbol, as "libgame.so+0x1f40" */
     const char *brief_name; /* without return type, parameters and template arguments */
     uint64_t samples;
 };
@@ -36,6 +39,7 @@ struct culprit {
 struct cause {
     const char *rule;       /* the id of the finding that words it; NULL if no rule did */
     enum stack_grade grade; /* GRADE_WHOLE for the one loss that is allowed */
+    bool is_in_system;      /* the library is the system's, not the user's */
     uint64_t samples;
     double share;                    /* of the graded samples */
     const char *library;             /* the path as given, or else as recorded; or NULL */

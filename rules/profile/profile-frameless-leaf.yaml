@@ -13,6 +13,9 @@ explain: |
   A function that calls nothing often sets up no frame record, even with
   `-fno-omit-frame-pointer`. A sample in it then goes straight from that function to its caller's
   caller. The rest of the stack is right.
+
+  On x86, GCC leaves the record out of a leaf that uses no stack, whatever the flags. There, use
+  clang or record with `--call-graph dwarf`.
 fix:
   - when: {sampled.system: true}
     default: record with --call-graph dwarf if the callers matter

@@ -14,5 +14,5 @@ explain: |
   larger.
 fix:
   - when: {profile.recorder: simpleperf}
-    default: record with -f 1000 -m 1024 --user-buffer-size 256M
+    default: record with -f 1000 --user-buffer-size 256M
   - default: record with -F 1000 -m 1024

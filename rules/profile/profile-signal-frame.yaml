@@ -7,6 +7,7 @@ when:
 measure: cause.percent
 message: "{cause.percent} of the stacks break at a signal frame, and lack the code that was interrupted"
 details:
+  - "the handler is {cause.function}"
   - "{profile.better}"
 explain: |
   A signal handler returns to a trampoline, and the interrupted function's registers lie in a

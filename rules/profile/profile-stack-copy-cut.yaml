@@ -7,6 +7,7 @@ when:
 measure: cause.percent
 message: "{cause.percent} of the stacks go on beyond the part that was copied"
 details:
+  - "the copy most often ends in the frame of {cause.function}"
   - "each sample copies at most {profile.copy_size} bytes"
   - "simpleperf ran short of buffer and cut {profile.cut_copies} copies to 1 KB"
   - "{profile.better}"

@@ -17,8 +17,10 @@ explain: |
 fix:
   - when: {sampled.examined: false}
     default: give stackready the file {sampled.recorded_path}, or the APK that holds it
-  - when: {profile.method: dwarf, profile.recorder: simpleperf}
-    default: record with --no-unwind and diagnose that, so that each sample keeps its registers and stack
-  - when: {profile.method: unknown}
+  - when: {profile.format: backtrace}
+    default: give the whole backtrace as it was printed, with the binaries that ran
+  - when: {profile.method: dwarf, profile.format: simpleperf}
+    default: record with --keep-failed-unwinding-result or --no-unwind, and diagnose that
+  - when: {profile.format: {in: [perf-script, simpleperf-text, folded]}}
     default: diagnose the perf.data itself, with the binaries that ran
   - default: record with --call-graph dwarf and diagnose that, so that each sample keeps its registers and stack

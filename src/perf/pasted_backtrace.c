@@ -43,15 +43,20 @@ static bool read_frame(struct pasted_reader *reader, uint64_t address, char *pat
 {
     struct pasted_frame frame = {FRAME_ADDRESS_ELF};
     const char *build_id = NULL;
+    uint64_t offset = 0;
     char *note = NULL;
     for (unsigned count = 0; count < NOTE_LIMIT && (note = cut_parentheses(path)); count++) {
         if (string_starts_with(note, "BuildId: "))
             build_id = note + strlen("BuildId: ");
-        else if (!string_starts_with(note, "offset 0x") && !string_equal(note, "deleted"))
+        else if (string_starts_with(note, "offset 0x"))
+            (void)scan_hex(note + strlen("offset "), &offset);
+        else if (!string_equal(note, "deleted"))
             pasted_name_frame(&frame, note);
     }
     if (!*path || string_equal(path, "<unknown>"))
         frame.address_kind = FRAME_ADDRESS_RUN_TIME;
+    else if (offset && string_ends_with(path, ".apk"))
+        frame.file = recording_file_in_apk(reader->recording, path, offset, build_id);
     else
         frame.file = recording_file(reader->recording, path, build_id);
     return pasted_add_frame(reader, address, frame, NULL);

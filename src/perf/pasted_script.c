@@ -101,6 +101,9 @@ static bool read_frame(struct pasted_reader *reader, char *line, bool is_chain)
     uint64_t address = 0;
     char *name = (char *)skip_blanks(scan_hex(skip_blanks(line), &address));
     const char *file = cut_parentheses(name);
+    /* perf's unwinder prints this where it could not go on. It is no frame. */
+    if (address == UINT64_MAX && reader->frames.count)
+        return true;
     const bool is_offset = is_chain && reader->recording->format == RECORDING_PERF_SCRIPT &&
                            address < LARGEST_FILE_OFFSET && !string_equal(file, "[unknown]");
     struct pasted_frame frame = {is_offset ? FRAME_ADDRESS_FILE_OFFSET : FRAME_ADDRESS_RUN_TIME};

@@ -15,6 +15,7 @@ enum {
     SHORTENED_STACK_SIZE = 1024,
     /* The other fields of a record take some of its 64 KB from the largest stack copy. */
     LARGEST_STACK_SIZE = 63 << 10,
+    THREAD_STACK_SIZE = 8 << 20,
 };
 
 struct raw_sample {
@@ -114,7 +115,7 @@ static void add_unwinding_result(struct perf_reader *reader, struct sample *samp
     if (cursor.failed || code > UNWINDING_INVALID_PARAMETER - UNWINDING_NONE)
         return;
     sample->unwinding_error = (enum unwinding_error)(UNWINDING_NONE + code);
-    sample->unwinding_error_address = address;
+    sample->unwinding_strayed = address - stack_start > THREAD_STACK_SIZE;
     if (kept.register_abi)
         *raw = kept;
     else

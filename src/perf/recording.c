@@ -134,6 +134,22 @@ struct mapped_file *recording_file(struct recording *recording, const char *path
     return file;
 }
 
+struct mapped_file *recording_file_in_apk(struct recording *recording, const char *path,
+                                          uint64_t offset, const char *build_id)
+{
+    struct process_table *table = recording->processes;
+    SCOPED_TEXT(key);
+    text_format(&key, "%s%c%s%c", path, '\0', build_id ? build_id : "", '\0');
+    text_append_bytes(&key, &offset, sizeof offset);
+    struct map_entry *entry = map_enter(table->arena, &table->files, key.data, key.length);
+    if (!entry->value) {
+        struct mapped_file *file = entry->value = add_file(recording, path);
+        file->apk_offset = offset;
+        file->build_id = arena_string(table->arena, build_id);
+    }
+    return entry->value;
+}
+
 static size_t significant_digits(const char *build_id)
 {
     size_t length = strnlen(build_id, BUILD_ID_DIGITS);

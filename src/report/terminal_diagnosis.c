@@ -37,6 +37,14 @@ static void print_answer(const struct terminal *terminal, const struct diagnosis
         terminal_print(terminal, STYLE_WARNING, "its stacks cannot be judged (%s in all)", count);
         return;
     }
+    if (!passes && tally->samples[GRADE_UNJUDGED] > tally->graded / 2) {
+        terminal_print(terminal, STYLE_WARNING, "%s of %s stacks cannot be judged",
+                       share_of(terminal, tally, GRADE_UNJUDGED), count);
+        terminal_print(terminal, STYLE_PLAIN, "; %s are known to be whole and %s broken",
+                       share_of(terminal, tally, GRADE_WHOLE),
+                       share_of(terminal, tally, GRADE_BROKEN));
+        return;
+    }
     terminal_print(terminal, passes ? STYLE_GOOD : STYLE_BAD, "%s of %s %s whole",
                    share_of(terminal, tally, GRADE_WHOLE), count,
                    tally->graded == 1 ? "stack is" : "stacks are");
@@ -61,6 +69,35 @@ static void print_recording(const struct terminal *terminal, const struct diagno
     if (recording->samples > diagnosis->tally.graded)
         terminal_print(terminal, STYLE_DIM, "; samples without a user-space stack: %s",
                        terminal_count(terminal, recording->samples - diagnosis->tally.graded));
+    terminal_newline(terminal);
+}
+
+static void print_unjudged(const struct terminal *terminal, const struct tally *tally)
+{
+    const double unjudged = (double)tally->samples[GRADE_UNJUDGED];
+    if (tally_share(tally, GRADE_UNJUDGED) < listed_share || tally->unjudged_frames < 2 * unjudged)
+        return;
+    terminal_print(terminal, STYLE_PLAIN, "  Those not judged are %.0f frames deep on average",
+                   tally->unjudged_frames / unjudged);
+    if (tally->unjudged_rooted)
+        terminal_print(terminal, STYLE_PLAIN, ", and %s reach a root; a skip would not show",
+                       terminal_percent(terminal, (double)tally->unjudged_rooted / unjudged));
+    terminal_print(terminal, STYLE_PLAIN, ".");
+    terminal_newline(terminal);
+}
+
+static void print_system_share(const struct terminal *terminal, const struct diagnosis *diagnosis)
+{
+    const struct tally *tally = &diagnosis->tally;
+    uint64_t lost = 0;
+    VECTOR_EACH(cause, &diagnosis->causes)
+        if ((*cause)->is_in_system && (*cause)->grade == GRADE_BROKEN)
+            lost += (*cause)->samples;
+    if (!lost || (double)lost < listed_share * (double)tally->graded)
+        return;
+    terminal_print(terminal, STYLE_PLAIN,
+                   "  %s break in the system's libraries, which your build flags do not change.",
+                   terminal_percent(terminal, (double)lost / (double)tally->graded));
     terminal_newline(terminal);
 }
 
@@ -174,6 +211,8 @@ void terminal_diagnosis(const struct terminal *terminal, const struct report *re
     print_answer(terminal, diagnosis);
     terminal_newline(terminal);
     print_recording(terminal, diagnosis);
+    print_unjudged(terminal, &diagnosis->tally);
+    print_system_share(terminal, diagnosis);
     print_alternatives(terminal, diagnosis);
     print_causes(terminal, diagnosis, report->verbose);
     terminal_paragraph(terminal);

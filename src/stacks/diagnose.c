@@ -7,6 +7,10 @@ struct session {
     struct arena *scratch;
     struct stack_counts counts;
     struct walk walk;
+    /* Kernel samples whose user address is in no mapping, and the walk of the last of them. */
+    uint64_t unplaced_samples;
+    struct walk unplaced;
+    bool lacks_mappings; /* a user-mode sample lay in none either */
 };
 
 static enum method method_of(const struct diagnose_options *options, enum call_graph call_graph)
@@ -70,6 +74,21 @@ static void try_alternatives(struct session *session, const struct sample *sampl
     }
 }
 
+/* During execve the registers are still the old program's, and its mappings are gone. */
+static bool may_be_in_exec(struct session *session, const struct sample *sample)
+{
+    if (session->walk.sites[0]->kind != SITE_UNMAPPED)
+        return false;
+    session->lacks_mappings |= !sample->in_kernel;
+    if (!sample->in_kernel || sample->count > UINT64_MAX - session->unplaced_samples)
+        return false;
+    session->unplaced_samples += sample->count;
+    session->unplaced.traits = session->walk.traits;
+    session->unplaced.sites[0] = session->walk.sites[0];
+    session->unplaced.depth = 1;
+    return true;
+}
+
 static void on_sample(void *context, const struct recording *recording, const struct sample *sample)
 {
     struct session *session = context;
@@ -79,6 +98,8 @@ static void on_sample(void *context, const struct recording *recording, const st
     session->grader.recording = recording;
     const enum method method = method_of(options, sample->call_graph);
     take_stack(session, sample, method);
+    if (may_be_in_exec(session, sample))
+        return;
     stack_counts_add(session->scratch, &session->counts, &session->walk, sample->count);
     if (options->observe)
         options->observe(options->context, sample, session->walk.addresses, session->walk.depth);
@@ -99,15 +120,20 @@ struct diagnosis *diagnose(struct arena *arena, const struct diagnose_options *o
     SCOPED_ARENA(scratch);
     struct session *session = ARENA_NEW(scratch, struct session);
     struct grader *grader = &session->grader;
-    *grader = (struct grader){.arena = arena, .options = options};
+    *grader = (struct grader){.arena = arena, .options = options, .printed_method = METHOD_COUNT};
     session->scratch = scratch;
     const struct recording_listener listener = {session, on_sample, on_progress};
     grader->recording = recording_read(arena, options->path, &listener, error);
     if (!grader->recording)
         return NULL;
+    if (session->unplaced_samples &&
+        (session->lacks_mappings || !session->counts.stacks.entries.count))
+        stack_counts_add(scratch, &session->counts, &session->unplaced, session->unplaced_samples);
     struct diagnosis *diagnosis = ARENA_NEW(arena, struct diagnosis);
     diagnosis->recording = grader->recording;
     diagnosis->method = method_of(options, grader->recording->call_graph);
+    if (diagnosis->method == METHOD_COUNT)
+        diagnosis->method = grader->printed_method;
     diagnosis->min_whole = options->min_whole;
     const ranked_cause_list causes = summarise(grader, &session->counts, &session->walk, diagnosis);
     if (grader->recording->gmon)

@@ -52,6 +52,7 @@ static void set_shared_facts(struct judging *judging)
     facts_set_text(facts, FACT_PATH, recording->path);
     if (!judging->grader->options->override_method)
         facts_set_text(facts, FACT_PROFILE_RECORDER, recorder_of(recording));
+    facts_set_text(facts, FACT_PROFILE_FORMAT, recording_format_names[recording->format]);
     facts_set_text(facts, FACT_PROFILE_METHOD,
                    diagnosis->method == METHOD_COUNT ? "unknown" : method_names[diagnosis->method]);
     if (recording->abi != ABI_ANY)

@@ -1,9 +1,12 @@
 #include "stacks/flow.h"
 
-/* Past this many functions, a call is taken to be able to lead anywhere. */
 enum {
-    REACH_LIMIT = 48
+    REACH_LIMIT = 48, /* past this many functions, a call is taken to be able to lead anywhere */
+    HIDDEN_CALLER_LIMIT = 32,
 };
+
+/* Callers of one function. */
+typedef VECTOR(const struct function *) function_refs;
 
 /* The functions that control can reach from some address without another call. */
 struct reach {
@@ -188,12 +191,20 @@ enum link flow_link_past_one(struct grader *grader, const struct site *caller,
 }
 
 static void note_caller(struct arena *arena, const struct code_map *code, struct map *callers,
-                        uint64_t target, void *caller)
+                        uint64_t target, const struct function *caller)
 {
     const struct function *callee = code_map_find(code, code_follow_stubs(code, target).address);
-    struct map_entry *entry = callee ? map_enter(arena, callers, &callee, sizeof callee) : NULL;
-    if (entry && !entry->value)
-        entry->value = caller;
+    if (!callee)
+        return;
+    struct map_entry *entry = map_enter(arena, callers, &callee, sizeof callee);
+    if (!entry->value)
+        entry->value = ARENA_NEW(arena, function_refs);
+    function_refs *known = entry->value;
+    VECTOR_EACH(other, known)
+        if (*other == caller)
+            return;
+    if (known->count < HIDDEN_CALLER_LIMIT)
+        VECTOR_PUSH(arena, known, caller);
 }
 
 static const struct map *index_hidden_callers(struct arena *arena, const struct code_map *code)
@@ -215,18 +226,32 @@ static const struct map *index_hidden_callers(struct arena *arena, const struct 
         memcpy(&callee, entry.key, sizeof callee);
         SCOPED_ARENA(scratch);
         const struct tail_calls tail = code_tail_calls(scratch, code, callee);
+        const function_refs *known = entry.value;
         VECTOR_EACH(target, &tail.targets)
-            note_caller(arena, code, callers, *target, entry.value);
+            for (size_t at = 0; at < known->count; at++)
+                note_caller(arena, code, callers, *target, known->items[at]);
     }
     return callers;
 }
 
-struct place *flow_hidden_caller(struct grader *grader, const struct place *callee)
+struct place *flow_hidden_caller(struct grader *grader, const struct place *callee,
+                                 const struct site *next)
 {
     struct module *module = callee->module;
     if (!module->hidden_callers)
         module->hidden_callers = index_hidden_callers(grader->arena, module->binary->code);
-    const struct function *caller =
+    const function_refs *callers =
         map_find(module->hidden_callers, &callee->function, sizeof callee->function);
-    return caller ? place_of_function(grader, module, caller) : NULL;
+    struct place *best = NULL;
+    for (size_t index = 0; callers && index < callers->count; index++) {
+        struct place *caller = place_of_function(grader, module, callers->items[index]);
+        if (next && flow_link_past_one(grader, next, caller) == LINK_DIRECT)
+            return caller;
+        if (!best || caller->sightings > best->sightings)
+            best = caller;
+    }
+    /* One of many, with nothing to show that it ever ran, would be a guess. */
+    const bool is_guess = best && !best->sightings && module->omits_records &&
+                          (callers->count > 1 || flow_is_exported(grader, callee));
+    return is_guess ? NULL : best;
 }

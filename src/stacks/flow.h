@@ -23,5 +23,9 @@ enum link flow_link_past_one(struct grader *grader, const struct site *caller,
 enum link flow_calls(struct grader *grader, struct place *caller, const struct place *callee);
 /* Whether other modules can call the function by name. */
 bool flow_is_exported(struct grader *grader, const struct place *place);
-/* A function of the same module that calls `callee` and has no record for the kernel; or NULL. */
-struct place *flow_hidden_caller(struct grader *grader, const struct place *callee);
+/*
+ * The likeliest function of the same module that calls `callee` and has no record for the kernel;
+ * or NULL. `next` is the frame that was found above `callee`, if there is one.
+ */
+struct place *flow_hidden_caller(struct grader *grader, const struct place *callee,
+                                 const struct site *next);

@@ -36,6 +36,12 @@ static struct loss blame_here(const struct step *step, enum cause_kind kind)
     return blame(step, kind, step->site->place);
 }
 
+/* For a step at a signal's trampoline. */
+static struct loss blame_handler(const struct step *step, enum cause_kind kind)
+{
+    return blame(step, kind, step->index ? step->walk->sites[step->index - 1]->place : NULL);
+}
+
 static bool follows_records(const struct step *step)
 {
     return step->traits->method == METHOD_FP || step->traits->method == METHOD_FP_USER;
@@ -84,11 +90,15 @@ static struct loss blame_hidden_caller(const struct step *step, bool chain_goes_
 {
     struct place *leaf = step->site->place;
     const struct module *module = leaf->module;
+    if (leaf->frameless_caller && !leaf->has_framed_caller && !leaf->frameless_caller->is_root)
+        return blame(step, record_fault(step, leaf->frameless_caller->function),
+                     leaf->frameless_caller);
     /* Where most functions lack a record, the search would only put a name to it. */
     const bool is_worth_search =
         !module->omits_records || (!step->traits->is_alternative &&
                                    module->binary->code->function_size < CALLER_SEARCH_LIMIT);
-    struct place *caller = is_worth_search ? flow_hidden_caller(step->grader, leaf) : NULL;
+    const struct site *next = chain_goes_on ? step->next : NULL;
+    struct place *caller = is_worth_search ? flow_hidden_caller(step->grader, leaf, next) : NULL;
     if (caller && !caller->is_root)
         return blame(step, record_fault(step, caller->function), caller);
     /* The leaves of the system's libraries are mostly called from outside. */
@@ -187,7 +197,7 @@ static struct loss explain_tables(const struct step *step, bool is_false)
     if (is_false || step->traits->end == END_FAILED)
         return blame_here(step, CAUSE_WRONG_UNWIND_ENTRY);
     if (step->traits->end == END_OUT_OF_STACK)
-        return blame(step, CAUSE_STACK_COPY_CUT, NULL);
+        return blame_here(step, CAUSE_STACK_COPY_CUT);
     if (defeats_old_android(step))
         return blame_here(step, CAUSE_SEGMENT_LAYOUT);
     if (step->traits->end == END_NO_ENTRY && step->site->kind != SITE_CODE)
@@ -237,12 +247,12 @@ static struct loss check_step(const struct step *step)
     const bool by_records = follows_records(step);
     /* The interrupted function is in the signal's context, which a walk of records never sees. */
     if (is_signal(step->walk, step->index))
-        return blame(step, by_records ? CAUSE_SIGNAL_FRAME : CAUSE_NONE, NULL);
+        return blame_handler(step, by_records ? CAUSE_SIGNAL_FRAME : CAUSE_NONE);
     if (step->site->kind == SITE_MANAGED) {
         const enum cause_kind fault = managed_fault(step->site);
         return blame_here(step, by_records && fault == CAUSE_JAVA ? fault : CAUSE_NONE);
     }
-    if (is_signal(step->walk, step->index + 1))
+    if (is_signal(step->walk, step->index + 1) || step->next->starts_context)
         return blame_here(step, CAUSE_NONE);
     const enum link link = step->next->kind == SITE_CODE
                                ? flow_link(step->grader, step->next, step->site->place)
@@ -308,16 +318,15 @@ static struct loss explain_stop(const struct step *step)
     const struct walk_traits *traits = step->traits;
     const enum cause_kind managed = managed_fault(step->site);
     if (!step->next && traits->end == END_DEPTH_LIMIT)
-        return blame(step, CAUSE_DEPTH_LIMIT, NULL);
+        return blame_here(step, CAUSE_DEPTH_LIMIT);
     if (step->next && step->next->kind == SITE_SIGNED)
         return blame_here(step, CAUSE_SIGNED_ADDRESS);
     if (traits->has_tagged_stack && step->index == 0)
         return blame(step, CAUSE_TAGGED_STACK, NULL);
     if (is_signal(step->walk, step->index))
-        return blame(step,
-                     traits->end == END_OUT_OF_STACK && traits->is_ours ? CAUSE_STACK_COPY_CUT
-                                                                        : CAUSE_SIGNAL_FRAME,
-                     NULL);
+        return blame_handler(step, traits->end == END_OUT_OF_STACK && traits->is_ours
+                                       ? CAUSE_STACK_COPY_CUT
+                                       : CAUSE_SIGNAL_FRAME);
     if (managed)
         return blame_here(step, managed);
     if (traits->end == END_NO_BINARY)
@@ -336,7 +345,7 @@ static bool has_true_caller(const struct step *step)
     const struct site *next = step->next;
     return next && site_is_in_code(next) &&
            (next->kind != SITE_CODE || next->is_exact || next->follows_call ||
-            next->is_signal_return || string_equal(next->place->symbol, "__start_context"));
+            next->is_signal_return || next->starts_context);
 }
 
 /* Whether the frames up to `index` end in a start routine, and then only the runtime's code. */
@@ -360,6 +369,23 @@ static bool is_unchecked(const struct step *step)
            !(place->module && place->module->is_system);
 }
 
+/* perf unwinds a copy when it reports, and stops at the kernel's limit unless told otherwise. */
+static bool is_cut_by_report(const struct grader *grader, const struct walk *walk, size_t root)
+{
+    return root >= KERNEL_DEPTH_DEFAULT && walk->traits.method == METHOD_DWARF &&
+           grader->recording->format == RECORDING_PERF && !grader->options->override_method;
+}
+
+static struct site *first_stale_site(const struct walk *walk)
+{
+    for (size_t index = 0; index < walk->depth; index++) {
+        const struct module *module = walk->sites[index]->place->module;
+        if (module && module->binary && module->pairing == PAIRING_STALE)
+            return walk->sites[index];
+    }
+    return NULL;
+}
+
 struct loss judge_stack(struct grader *grader, const struct walk *walk)
 {
     if (walk->traits.end == END_NO_CALL_GRAPH)
@@ -368,8 +394,12 @@ struct loss judge_stack(struct grader *grader, const struct walk *walk)
         return (struct loss){CAUSE_OTHER_METHOD, 0, NULL};
     if (!site_is_in_code(walk->sites[0]))
         return (struct loss){CAUSE_UNMAPPED_CODE, 0, NULL};
+    const struct site *stale = first_stale_site(walk);
+    if (stale)
+        return (struct loss){CAUSE_BINARY_MISSING, 0, stale->place};
     struct loss lesser = {CAUSE_NONE, 0, NULL};
-    for (size_t index = 0; !root_is_at(grader, walk->sites[index]); index++) {
+    size_t index = 0;
+    for (; !root_is_at(grader, walk->sites[index]); index++) {
         const struct step step = {grader,
                                   walk,
                                   &walk->traits,
@@ -389,5 +419,7 @@ struct loss judge_stack(struct grader *grader, const struct walk *walk)
         if (!goes_on)
             break;
     }
+    if (!lesser.kind && is_cut_by_report(grader, walk, index))
+        return (struct loss){CAUSE_REPORT_DEPTH, KERNEL_DEPTH_DEFAULT - 1, NULL};
     return lesser;
 }

@@ -15,12 +15,14 @@ struct module {
     bool stale_is_stub;
     bool is_shifted; /* the code lay elsewhere in the mapped file than it does in `binary` */
     bool is_system;
-    bool omits_records;    /* most of its calling functions keep none */
+    bool omits_records; /* most of its calling functions keep none */
+    bool was_sought_locally;
+    int64_t agreement; /* pasted frames whose function starts where it does here, less the rest */
     uint64_t offset_shift; /* added to a mapped file offset, it gives one of `binary` */
 
     /* Each of these is worked out when it is first needed. */
     const struct map *exports;        /* name to const struct function */
-    const struct map *hidden_callers; /* from a function to a caller that the kernel's walk skips */
+    const struct map *hidden_callers; /* from a function to callers that the kernel's walk skips */
     const struct map *start_routines; /* their addresses */
 
     uint64_t samples;
@@ -37,6 +39,10 @@ struct place {
     const struct function *function; /* NULL without a binary */
     const char *symbol;              /* as the binary or the recording has it, or NULL */
     bool is_root;
+    /* What the recording's stacks show of it. */
+    uint64_t sightings;
+    struct place *frameless_caller;
+    bool has_framed_caller;
     const struct outline *outline;
     const range_list *unframed;
 };
@@ -59,7 +65,9 @@ struct site {
     uint64_t address; /* the binary's own, perhaps with the Thumb bit */
     bool is_exact;    /* the next instruction to run, not a return address */
     bool is_signal_return;
+    bool starts_context; /* of a coroutine, which returns to it though nothing called from it */
     bool follows_call;
+    bool is_moved_back; /* it lies inside the call, where an unwinder put it */
     struct call_site call;
     const struct unwind_plan *plan;
     const struct place *last_callee; /* with `last_link`, the latest answer of flow_link */
@@ -89,11 +97,18 @@ struct grader {
     VECTOR(struct site *) sites_by_id;
     struct cached_site *site_cache;
     struct map links;
+    enum method printed_method; /* what the addresses in `perf script` text show, or METHOD_COUNT */
+    int64_t moved_back_lead;    /* its samples whose callers were moved back, less the others */
 };
 
 /* `mapping` is NULL for a frame that was pasted as text. */
 struct module *module_of(struct grader *grader, const struct mapped_file *file,
                          const struct mapping *mapping, enum abi abi);
+/* For `perf script` text: takes the file at its recorded path, if `name` starts at `offset`. */
+void module_seek_locally(struct grader *grader, struct module *module, const char *name,
+                         uint64_t offset);
+/* Gives up each binary that the names in pasted frames showed to be another build. */
+void modules_mark_stale(struct grader *grader);
 struct module *module_of_library(struct grader *grader, const struct library *library);
 /* The binary's address for an offset in the mapped file. */
 bool module_address(const struct module *module, uint64_t offset, uint64_t *address);

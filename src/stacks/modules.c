@@ -281,6 +281,64 @@ static void pair_locally(struct grader *grader, struct module *module, const str
     adopt_image(grader, module, image, find_local_names(grader, image), PAIRING_LOCAL);
 }
 
+void module_seek_locally(struct grader *grader, struct module *module, const char *name,
+                         uint64_t offset)
+{
+    const struct mapped_file *file = module->file;
+    if (module->was_sought_locally || module->pairing != PAIRING_NONE)
+        return;
+    module->was_sought_locally = true;
+    struct bytes content;
+    struct error error;
+    if (file->kind != MAPPED_NATIVE || file->path[0] != '/' || !file_is_regular(file->path) ||
+        !file_map(grader->arena, file->path, &content, &error))
+        return;
+    const struct image *image = image_open(grader->arena, content, &error);
+    uint64_t address = 0;
+    if (!image || image->is_debug_only || !image_offset_to_address(image, offset, &address))
+        return;
+    struct module found = *module;
+    adopt_image(grader, &found, image, find_local_names(grader, image), PAIRING_LOCAL);
+    const struct function *function = code_map_find(found.binary->code, address);
+    if (function && function->address == address && function->name &&
+        (string_equal(function->name, name) ||
+         strstr(symbol_demangle(grader->arena, function->name), name)))
+        *module = found;
+}
+
+void modules_mark_stale(struct grader *grader)
+{
+    VECTOR_EACH(entry, &grader->modules.entries) {
+        struct module *module = entry->value;
+        if (module->agreement < 0 && module->pairing != PAIRING_BUILD_ID) {
+            module->pairing = PAIRING_STALE;
+            module->stale_path = module->path;
+        }
+    }
+}
+
+/* A backtrace gives the offset of the library's start, or of its code, and perhaps its build id. */
+static const struct library *find_by_backtrace(struct grader *grader, const struct wanted *wanted)
+{
+    const struct mapped_file *file = wanted->file;
+    const struct library *found = NULL;
+    VECTOR_EACH(item, &grader->options->audit->libraries) {
+        const struct member *member = (*item)->member;
+        if (file->build_id) {
+            if (recorded_build_id_is(file, (*item)->build_id) && open_member(grader, member))
+                return *item;
+            continue;
+        }
+        if (!member->entry || member->compressed || !abi_fits(wanted->abi, (*item)->abi) ||
+            file->apk_offset - member->data_offset >= member->size)
+            continue;
+        if (found)
+            return NULL; /* Split APKs share offsets. */
+        found = *item;
+    }
+    return found;
+}
+
 /* Linux perf knows only the APK and an offset. Split APKs share offsets, so the code must fit. */
 static const struct library *find_in_apk(struct grader *grader, const struct wanted *wanted)
 {
@@ -322,12 +380,19 @@ static struct module *enter_module(struct grader *grader, const struct mapped_fi
 static struct module *find_module(struct grader *grader, const struct wanted *wanted)
 {
     const struct mapped_file *file = wanted->file;
-    const struct library *in_apk =
-        is_mapped_by_offset(file) && wanted->mapping ? find_in_apk(grader, wanted) : NULL;
+    const struct library *in_apk = NULL;
+    if (file->apk_offset)
+        in_apk = find_by_backtrace(grader, wanted);
+    else if (is_mapped_by_offset(file) && wanted->mapping)
+        in_apk = find_in_apk(grader, wanted);
     bool is_new = false;
     struct module *module = enter_module(grader, file, in_apk, &is_new);
     if (in_apk)
         module->offset_shift = -in_apk->member->data_offset;
+    if (file->apk_offset && file->build_id && module->binary)
+        module->pairing = PAIRING_BUILD_ID;
+    else if (file->apk_offset && file->build_id)
+        (void)pair_with_symbols(grader, module, wanted);
     if (!is_new || is_mapped_by_offset(file) ||
         (file->kind != MAPPED_NATIVE && file->kind != MAPPED_VDSO))
         return module;

@@ -4,6 +4,7 @@
 
 enum {
     ARGUMENT_DISTANCE_LIMIT = 128,
+    CONTEXT_STARTER_SIZE_LIMIT = 64,
     LEAST_WORKER_ENDS = 10, /* fewer stacks could end in one place by chance */
 };
 
@@ -31,6 +32,7 @@ bool root_has_name(const char *symbol)
         "start_thread",
         "thread_start",
         "__start_context",
+        "__startcontext",
         "__clone",
         "__clone3",
         "clone3",
@@ -87,6 +89,15 @@ static bool is_unnamed_starter(struct grader *grader, const struct site *site)
         return false;
     const struct outline *outline = place_outline(grader, place);
     return outline->calls_kernel && !outline->returns;
+}
+
+bool root_starts_context(struct grader *grader, struct place *place)
+{
+    if (place->symbol)
+        return string_equal(place->symbol, "__start_context") ||
+               string_equal(place->symbol, "__startcontext");
+    return is_c_library(place->module) && place->function->size <= CONTEXT_STARTER_SIZE_LIMIT &&
+           place->function->role == ROLE_CALLING && !place_outline(grader, place)->returns;
 }
 
 bool root_is_at(struct grader *grader, struct site *site)

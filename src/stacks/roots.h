@@ -5,6 +5,8 @@
 
 bool root_has_name(const char *symbol);
 bool root_is_entry(const struct module *module, const struct function *function);
+/* Whether makecontext gives the start of this function to a coroutine as its return address. */
+bool root_starts_context(struct grader *grader, struct place *place);
 /* Whether nothing that lies above `site` matters. */
 bool root_is_at(struct grader *grader, struct site *site);
 /* Whether the function is one that a thread or the program starts in, but which others may call. */

@@ -121,6 +121,18 @@ uint64_t site_instruction(const struct site *site)
     return instruction_address(site->place->module->binary->image, site->address, site->is_exact);
 }
 
+static struct place *context_starter_at(struct grader *grader, struct module *module,
+                                        uint64_t address, unsigned slack)
+{
+    const struct code_map *code = module->binary->code;
+    address = instruction_address(code->image, address, true);
+    const struct function *function = code_map_find(code, address + slack);
+    if (!function || function->address < address)
+        return NULL;
+    struct place *place = place_of_function(grader, module, function);
+    return root_starts_context(grader, place) ? place : NULL;
+}
+
 /* `symbol` is the recorder's name for it, which serves where the binary has none. */
 static struct site *code_site(struct grader *grader, struct module *module, uint64_t address,
                               bool is_exact, unsigned slack, const char *symbol)
@@ -135,7 +147,14 @@ static struct site *code_site(struct grader *grader, struct module *module, uint
         return site;
     for (unsigned step = 0; step <= slack && !site->follows_call; step++) {
         site->follows_call = !is_exact && code_call_before(code, address + step, &site->call);
+        site->is_moved_back = site->follows_call && step > 0;
         site->is_signal_return |= code_is_signal_return(code, address + step);
+    }
+    if (!is_exact && !site->follows_call && !site->is_signal_return)
+        site->place = context_starter_at(grader, module, address, slack);
+    if (site->place) {
+        site->place->is_root = site->starts_context = true;
+        return site;
     }
     const struct function *function =
         code_map_find(code, site->is_signal_return && !site->follows_call ? address : instruction);
@@ -273,6 +292,32 @@ static struct site *site_of_name(struct grader *grader, const struct pasted_fram
     return site_in_place(grader, SITE_OPAQUE, place, 0, is_exact);
 }
 
+/* Text has no build ids, but a frame's name says where its function starts. */
+static void weigh_agreement(const struct site *site, const struct pasted_frame *frame)
+{
+    const struct function *function = site->place->function;
+    if (!frame->has_function_offset || !frame->function || !function || function->in_plt)
+        return;
+    const uint64_t start = site->address - frame->function_offset;
+    if (start - function->address <= 1)
+        site->place->module->agreement++;
+    else if (function->name)
+        site->place->module->agreement--;
+}
+
+static struct site *site_of_printed_address(struct grader *grader, struct module *module,
+                                            const struct sample *sample, size_t index,
+                                            uint64_t address, bool is_exact)
+{
+    const struct pasted_frame *frame = &sample->pasted[index];
+    const size_t known = grader->sites_by_id.count;
+    struct site *site =
+        code_site(grader, module, address, is_exact, sample->return_slack, frame->function);
+    if (site->kind == SITE_CODE && site->id >= known)
+        weigh_agreement(site, frame);
+    return site;
+}
+
 struct site *site_of_pasted(struct grader *grader, const struct sample *sample, size_t index,
                             bool is_exact)
 {
@@ -284,11 +329,14 @@ struct site *site_of_pasted(struct grader *grader, const struct sample *sample, 
     if (!frame->file && !frame->function && frame->address_kind != FRAME_ADDRESS_NONE)
         return false_site(grader, address ? SITE_UNMAPPED : SITE_ZERO, is_exact);
     struct module *module = frame->file ? module_of(grader, frame->file, NULL, sample->abi) : NULL;
+    if (module && frame->address_kind == FRAME_ADDRESS_FILE_OFFSET && frame->function &&
+        frame->has_function_offset)
+        module_seek_locally(grader, module, frame->function, address - frame->function_offset);
     if (module && can_examine(module) &&
         (frame->address_kind == FRAME_ADDRESS_ELF ||
          (frame->address_kind == FRAME_ADDRESS_FILE_OFFSET &&
           module_address(module, address, &address))))
-        return code_site(grader, module, address, is_exact, sample->return_slack, frame->function);
+        return site_of_printed_address(grader, module, sample, index, address, is_exact);
     struct site *named = frame->function && (!module || can_examine(module))
                              ? site_of_name(grader, frame, module, is_exact)
                              : NULL;

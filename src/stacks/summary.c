@@ -46,6 +46,8 @@ static uint64_t load_walk(const struct grader *grader, const struct map_entry *e
                           struct walk *walk)
 {
     memcpy(&walk->traits, entry->key, sizeof walk->traits);
+    if (walk->traits.method == METHOD_COUNT)
+        walk->traits.method = (uint8_t)grader->printed_method;
     walk->depth = entry->key_size / sizeof(uint32_t) - TRAIT_WORDS;
     for (size_t index = 0; index < walk->depth; index++) {
         uint32_t id = 0;
@@ -72,6 +74,47 @@ static void note_end(const struct walk *walk, uint64_t samples)
     }
 }
 
+/* Notes which functions ran and who called them: a frameless leaf's own stacks show neither. */
+static void note_calls(struct grader *grader, const struct walk *walk, uint64_t samples)
+{
+    for (size_t index = 0; index < walk->depth; index++) {
+        const struct site *site = walk->sites[index];
+        add_samples(&site->place->sightings, samples);
+        const struct site *next = index + 1 < walk->depth ? walk->sites[index + 1] : NULL;
+        if (!next || !next->follows_call || !next->place->function || !site->place->function ||
+            (walk->traits.method != METHOD_DWARF && site_is_unframed(grader, site)))
+            continue;
+        if (next->place->function->layout == LAYOUT_NONE &&
+            next->place->function->role == ROLE_CALLING)
+            site->place->frameless_caller = next->place;
+        else
+            site->place->has_framed_caller = true;
+    }
+}
+
+static void count_unjudged(struct tally *tally, const struct walk *walk, uint64_t samples)
+{
+    size_t depth = 0;
+    bool is_rooted = false;
+    for (; depth < walk->depth && site_is_in_code(walk->sites[depth]) && !is_rooted; depth++)
+        is_rooted = walk->sites[depth]->place->is_root;
+    add_samples(&tally->unjudged_rooted, is_rooted ? samples : 0);
+    tally->unjudged_frames += (double)depth * (double)samples;
+}
+
+/* These are faults of the recording, so each is one cause in however many libraries it shows. */
+static bool spans_libraries(enum cause_kind kind)
+{
+    return kind == CAUSE_STACK_COPY_CUT || kind == CAUSE_DEPTH_LIMIT || kind == CAUSE_SIGNAL_FRAME;
+}
+
+static void set_cause_module(struct ranked_cause *ranked, const struct module *module)
+{
+    ranked->module = module;
+    ranked->cause.library = module ? module->path : NULL;
+    ranked->cause.is_in_system = module && module->is_system && !spans_libraries(ranked->kind);
+}
+
 static void count_modules(const struct walk *walk, const void *identity, uint64_t samples)
 {
     for (size_t index = 0; index < walk->depth; index++) {
@@ -93,7 +136,8 @@ static const struct cause *count_cause(struct summary *summary, const struct los
                                        uint64_t samples)
 {
     struct arena *arena = summary->grader->arena;
-    const struct module *module = loss->culprit ? loss->culprit->module : NULL;
+    const struct module *module =
+        loss->culprit && !spans_libraries(loss->kind) ? loss->culprit->module : NULL;
     /* Each process has a code cache of its own, and one library may be mapped by several paths. */
     const void *binary = module ? module->binary : NULL;
     struct text *key = &summary->key;
@@ -103,17 +147,15 @@ static const struct cause *count_cause(struct summary *summary, const struct los
     text_append(key, module ? module->name : "");
     struct map_entry *entry = map_enter(arena, &summary->causes, key->data, key->length);
     if (!entry->value) {
-        const struct ranked_cause first = {
-            .cause = {.grade = cause_specs[loss->kind].grade,
-                      .library = module ? module->path : NULL},
-            .kind = loss->kind,
-            .module = module,
-        };
+        struct ranked_cause first = {.cause.grade = cause_specs[loss->kind].grade,
+                                     .kind = loss->kind};
+        set_cause_module(&first, module);
         entry->value = arena_copy(arena, &first, sizeof first);
     }
     struct ranked_cause *ranked = entry->value;
     add_samples(&ranked->cause.samples, samples);
-    if (loss->culprit && (loss->culprit->symbol || loss->culprit->function)) {
+    if (loss->culprit && (loss->culprit->symbol || loss->culprit->function) &&
+        loss->kind != CAUSE_BINARY_MISSING) {
         entry = map_enter(arena, &ranked->culprits, &loss->culprit, sizeof loss->culprit);
         if (!entry->value)
             entry->value = ARENA_NEW(arena, uint64_t);
@@ -152,6 +194,8 @@ static void grade(struct summary *summary, const struct walk *walk, const void *
     add_samples(&tally->samples[cause_specs[loss.kind].grade], samples);
     if (walk->traits.is_alternative)
         return;
+    if (cause_specs[loss.kind].grade == GRADE_UNJUDGED)
+        count_unjudged(tally, walk, samples);
     count_modules(walk, identity, samples);
     const struct cause *cause = loss.kind ? count_cause(summary, &loss, samples) : NULL;
     merge_stack(summary, walk, cause, cause ? loss.index : 0, samples);
@@ -264,6 +308,8 @@ static ranked_cause_list list_causes(struct summary *summary)
         ranked->cause.share =
             (double)ranked->cause.samples / (double)summary->diagnosis->tally.graded;
         list_culprits(summary, ranked);
+        if (ranked->worst && spans_libraries(ranked->kind))
+            set_cause_module(ranked, ranked->worst->module);
         VECTOR_PUSH(arena, &causes, ranked);
     }
     VECTOR_SORT(&causes, compare_causes);
@@ -307,10 +353,13 @@ ranked_cause_list summarise(struct grader *grader, const struct stack_counts *co
 {
     SCOPED_ARENA(scratch);
     struct summary summary = {.grader = grader, .diagnosis = diagnosis, .scratch = scratch};
+    modules_mark_stale(grader);
     VECTOR_EACH(entry, &counts->stacks.entries) {
         const uint64_t samples = load_walk(grader, entry, walk);
-        if (!walk->traits.is_alternative)
-            note_end(walk, samples);
+        if (walk->traits.is_alternative)
+            continue;
+        note_end(walk, samples);
+        note_calls(grader, walk, samples);
     }
     VECTOR_EACH(entry, &counts->stacks.entries) {
         const uint64_t samples = load_walk(grader, entry, walk);

@@ -1,8 +1,8 @@
 #include "stacks/walk.h"
 
 enum {
-    KERNEL_DEPTH_DEFAULT = 127,
     SIMPLEPERF_DEPTH = 512,
+    BACKTRACE_DEPTH = 256,
     ARM_SIGNAL_FRAME_MARK = 0x5ac3c35a,
     X86_CONTEXT_POINTER = 8, /* where a real-time signal frame points at its context */
     X86_CONTEXT_OFFSET = 0x8c,
@@ -51,16 +51,21 @@ static bool ends_at_signal(const struct walk *walk)
                           walk->depth > 1 ? walk->sites[walk->depth - 2] : NULL);
 }
 
+static size_t kernel_depth_limit(const struct recording *recording, const struct sample *sample)
+{
+    const uint32_t asked = sample->event < recording->events.count
+                               ? recording->events.items[sample->event].max_depth
+                               : 0;
+    return asked ? asked : KERNEL_DEPTH_DEFAULT;
+}
+
 static enum walk_end recorded_end(const struct recording *recording, const struct sample *sample,
                                   enum method method)
 {
     if (sample->call_graph == CALL_GRAPH_NONE)
         return END_NO_CALL_GRAPH;
     if (method != METHOD_DWARF) {
-        const uint32_t asked = sample->event < recording->events.count
-                                   ? recording->events.items[sample->event].max_depth
-                                   : 0;
-        const size_t limit = asked ? asked : KERNEL_DEPTH_DEFAULT;
+        const size_t limit = kernel_depth_limit(recording, sample);
         const size_t depth = sample->depth + sample->kernel_depth;
         return depth == limit || (depth > limit && !sample->pasted) ? END_DEPTH_LIMIT
                                                                     : END_UNSTATED;
@@ -69,7 +74,7 @@ static enum walk_end recorded_end(const struct recording *recording, const struc
     case UNWINDING_UNWIND_INFO:
         return END_NO_ENTRY;
     case UNWINDING_MEMORY_INVALID:
-        return END_OUT_OF_STACK;
+        return sample->unwinding_strayed ? END_FAILED : END_OUT_OF_STACK;
     case UNWINDING_MAX_FRAMES_EXCEEDED:
         return END_DEPTH_LIMIT;
     case UNWINDING_REPEATED_FRAME:
@@ -78,11 +83,26 @@ static enum walk_end recorded_end(const struct recording *recording, const struc
     default:
         break;
     }
-    if (sample->depth == SIMPLEPERF_DEPTH)
+    if (sample->depth == SIMPLEPERF_DEPTH ||
+        (recording->format == RECORDING_BACKTRACE && sample->depth == BACKTRACE_DEPTH))
         return END_DEPTH_LIMIT;
     /* The kernel copies nothing from a stack page that is not in memory. */
     return !sample->unwound && !sample->pasted && sample->depth == 1 ? END_OUT_OF_STACK
                                                                      : END_UNSTATED;
+}
+
+/* perf's unwinder moves each caller back into its call, and the kernel's walk does not. */
+static void note_printed_method(struct grader *grader, const struct walk *walk)
+{
+    for (size_t index = 1; index < walk->depth; index++) {
+        const struct site *site = walk->sites[index];
+        /* There the move only clears the Thumb bit. */
+        if (!site->follows_call || abi_is_arm32(site->place->module->binary->image->abi))
+            continue;
+        grader->moved_back_lead += site->is_moved_back ? 1 : -1;
+        grader->printed_method = grader->moved_back_lead > 0 ? METHOD_DWARF : METHOD_FP;
+        return;
+    }
 }
 
 void walk_recorded(struct grader *grader, const struct sample *sample, enum method method,
@@ -98,6 +118,8 @@ void walk_recorded(struct grader *grader, const struct sample *sample, enum meth
         if (!add_frame(walk, site, address))
             break;
     }
+    if (method == METHOD_COUNT && grader->recording->format == RECORDING_PERF_SCRIPT)
+        note_printed_method(grader, walk);
 }
 
 static struct stack_copy stack_of(const struct grader *grader, const struct sample *sample)
@@ -164,7 +186,12 @@ void walk_records(struct grader *grader, const struct sample *sample, enum metho
     const struct stack_copy stack = stack_of(grader, sample);
     uint64_t record = sample->registers->values[shape->frame_register];
     uint64_t lowest = stack.address;
+    const size_t limit = method == METHOD_FP ? kernel_depth_limit(grader->recording, sample) : 0;
     for (uint64_t address = 0; record >= lowest && record % 4 == 0;) {
+        if (limit && walk->depth + sample->kernel_depth >= limit) {
+            walk->traits.end = END_DEPTH_LIMIT;
+            return;
+        }
         lowest = record + 1;
         if (!stack_copy_read(&stack, record + (uint64_t)shape->return_address_offset,
                              shape->word_size, &address) ||

@@ -5,6 +5,8 @@
 
 /* As many frames as the largest stack copy can hold. */
 #define WALK_DEPTH_LIMIT 8192
+/* kernel.perf_event_max_stack, which perf's reports keep to as well. */
+#define KERNEL_DEPTH_DEFAULT 127
 
 /* Why the unwinder stopped, where it says. */
 enum walk_end {

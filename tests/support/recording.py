@@ -174,6 +174,7 @@ class Recording:
         is_32_bit=False,
         kernel_depth=0,
         unwinding_error=None,
+        unread_address=0,
         time=None,
     ):
         """`registers` maps the names in REGISTERS to values; `stack` starts at the stack pointer.
@@ -192,7 +193,8 @@ class Recording:
         for _ in range(count):
             now = self.tick(time)
             if unwinding_error is not None:
-                self.records.append(record(32776, words(now, 0, unwinding_error, *[0] * 7)))
+                result = words(now, 0, unwinding_error, unread_address, *[0] * 6)
+                self.records.append(record(32776, result))
             body = struct.pack("<QIIQQ", ip, pid, pid, now, 1) + tail
             self.records.append(record(9, body, MODE_KERNEL if kernel_depth else MODE_USER))
 

@@ -1,0 +1,72 @@
+"""Recordings by Linux perf of a program that reaches its hot leaf in unusual ways."""
+
+import shutil
+from pathlib import Path
+
+import pytest
+from support import toolchain
+from support.rule_case import rule_case
+from support.stacks import culprit, diagnose
+from support.tool import FIXTURES, run, stackready, write
+from support.toolchain import KEEP_FRAMES, OMIT_FRAMES
+
+SOURCE = FIXTURES / "stacks" / "paths.c"
+
+
+def build(*flags):
+    command = ["gcc", "-O2", "-Wl,--build-id", *flags, SOURCE]
+    return Path(shutil.copy(toolchain.cached("paths", command, SOURCE), ".")).resolve()
+
+
+def record(way, call_graph, flags=KEEP_FRAMES):
+    options = ["-e", "cpu-clock:u", "-F", "4000", "--call-graph", call_graph, "-N", "-q"]
+    run("perf", "record", *options, "-o", "perf.data", build(*flags), way)
+    return Path("perf.data")
+
+
+def script(recording):
+    return write("script.txt", run("perf", "script", "--no-inline", "-i", recording))
+
+
+@pytest.mark.parametrize("call_graph", ["fp", "dwarf"])
+def test_coroutine_starts_where_makecontext_put_it(call_graph):
+    assert diagnose(record("coroutine", call_graph))["profile"]["whole_share"] > 0.9
+
+
+@rule_case("profile-report-depth")
+def test_stack_copy_that_holds_more_frames_than_perf_shows(faulty):
+    recording = record("recursion" if faulty else "plain", "dwarf")
+    report = diagnose(recording)
+    assert report["profile"]["whole_share"] > 0.9
+    # The kernel's own walk would stop at the same depth.
+    assert (report["profile"]["alternatives"]["fp"]["whole_share"] < 0.1) == faulty
+    if faulty:
+        assert "--max-stack" in diagnose(script(recording)).finding("profile-depth-limit")["fix"]
+    return report
+
+
+def test_caller_that_never_ran_is_not_blamed():
+    assert culprit(diagnose(record("plain", "fp", OMIT_FRAMES))) in ("leaf", "work")
+
+
+def test_callback_from_the_c_library_is_blamed_on_the_system():
+    """Debian's qsort keeps no frame records."""
+    recording = record("sort", "fp")
+    cause = diagnose(recording)["profile"]["causes"][0]
+    assert (cause["rule"], Path(cause["library"]).name) == ("profile-no-frame-record", "libc.so.6")
+    assert "break in the system's libraries" in stackready("diagnose", recording).out
+
+
+@pytest.mark.parametrize("call_graph", ["fp", "dwarf"])
+def test_text_shows_its_method_and_finds_its_binary(call_graph):
+    """Only a walk of records loses the function that a signal interrupted."""
+    profile = diagnose(script(record("signal", call_graph)))["profile"]
+    assert profile["method"] == call_graph
+    assert round(profile["whole_share"]) == (call_graph == "dwarf")
+
+
+def test_text_is_not_judged_by_another_build_of_its_binary():
+    text = script(record("plain", "fp"))
+    report = diagnose(text, build("-O0"))
+    assert "profile-symbols-stale" in report.rules
+    assert report["profile"]["unjudged_share"] > 0.9
