@@ -68,3 +68,29 @@ def test_bad_input_names_its_line(tmp_path, text, cause):
     path = project(tmp_path, {"Cargo.toml": f"[profile.p]\n{text}\n"})
     message = refusal(path, "--variant", "p")
     assert "Cargo.toml:2: " in message and cause in message
+
+
+def test_an_override_for_the_crate_itself_wins(tmp_path):
+    text = """[package]
+name = "game"
+[profile.release.package.game]
+debug = false
+[profile.profiling]
+inherits = "release"
+debug = true
+"""
+    path = project(tmp_path, {"Cargo.toml": text})
+    assert config(path, "--abi", "x86", "--variant", "profiling")["debug_info"] == "none"
+
+
+def test_a_cfg_table_brings_in_the_abis_that_it_reaches(tmp_path):
+    text = """[target.x86_64-linux-android]
+linker = "clang"
+[target.'cfg(target_arch = "arm")']
+rustflags = ["-Cforce-frame-pointers"]
+"""
+    found = configs(project(tmp_path, {".cargo/config.toml": text}))
+    assert {c["abi"]: c["frame_pointers"] for c in found} == {
+        "armeabi-v7a": "kept",
+        "x86_64": "omitted",
+    }

@@ -7,7 +7,7 @@ import re
 import shlex
 
 import pytest
-from support.configs import config, configs, project, refusal, where
+from support.configs import config, configs, project, refusal, remarks, where
 from support.tool import FIXTURES, need, run
 from support.toolchain import LLVM
 
@@ -254,3 +254,13 @@ def test_an_abi_that_the_project_refuses_is_left_out(tmp_path):
 def test_bad_input_names_its_line(tmp_path, text, cause):
     message = refusal(project(tmp_path, {"CMakeLists.txt": HEAD + text}))
     assert "CMakeLists.txt:3: " in message and cause in message
+
+
+def test_a_target_from_a_package_gets_a_remark(tmp_path):
+    text = """project(game C)
+add_library(game SHARED a.c)
+target_link_libraries(game log Threads::Threads)
+target_link_libraries(game oboe::oboe)
+"""
+    path = project(tmp_path, {"CMakeLists.txt": text})
+    assert remarks(path)["args-not-read"] == [("CMakeLists.txt", 4)]

@@ -1,8 +1,9 @@
 """Gradle scripts, in Groovy and Kotlin."""
 
 import pytest
-from support.configs import config, configs, project, refusal, where, written
+from support.configs import config, configs, project, refusal, remarks, where, written
 
+REMARK_RULES = ("args-packaging", "args-no-effect", "args-not-read")
 GROOVY = """plugins { id 'com.android.application' }
 def common = ['-fa', "-f${tuning}"]
 common << '-fb'
@@ -132,3 +133,90 @@ def test_only_what_can_change_the_answer_makes_it_unknown(tmp_path, more, expect
 def test_bad_input_names_its_line(tmp_path, text, cause):
     message = refusal(project(tmp_path, {"build.gradle": f"\n{text}\n"}))
     assert "build.gradle:2: " in message and cause in message
+
+
+KEEPING = """android {
+    defaultConfig.externalNativeBuild.cmake { cFlags '-fno-omit-frame-pointer' }
+    externalNativeBuild.cmake.path 'CMakeLists.txt'
+}
+"""
+PLAIN_CMAKE = {"CMakeLists.txt": "project(game C)\nadd_library(game SHARED a.c)\n"}
+
+
+def test_a_native_build_file_that_is_missing_may_change_anything(tmp_path):
+    path = project(tmp_path, {"build.gradle": KEEPING})
+    found = config(path, "--abi", "armeabi-v7a")
+    assert {found[key] for key in ("frame_pointers", "encoding", "debug_info")} == {"unknown"}
+    assert remarks(path, "--abi", "x86")["args-frames-unknown"] == [("build.gradle", 3)]
+
+
+@pytest.mark.parametrize(
+    "script, expected",
+    [("native.gradle", "unknown"), ("https://example.com/publish.gradle", "kept")],
+)
+def test_a_missing_script_of_the_projects_own_may_add_flags(tmp_path, script, expected):
+    path = project(tmp_path, {"build.gradle": f"apply from: '{script}'\n{KEEPING}", **PLAIN_CMAKE})
+    assert config(path, "--abi", "x86")["frame_pointers"] == expected
+    assert remarks(path)["args-not-read"] == [("build.gradle", 1)]
+
+
+CLASS_PLUGIN = """class Native : Plugin<Project> {
+    override fun apply(target: Project) {
+        with(target) { extensions.configure<LibraryExtension> {
+            buildTypes.getByName("release") { externalNativeBuild { cmake { cFlags += "%s" } } }
+        } }
+    }
+}"""
+SCRIPT_PLUGIN = """\n\n
+android { buildTypes { release { externalNativeBuild { cmake { cFlags '%s' } } } } }"""
+
+
+@pytest.mark.parametrize(
+    "source, text",
+    [
+        ("logic/convention/src/main/kotlin/Native.kt", CLASS_PLUGIN),
+        ("buildSrc/src/main/groovy/native.gradle", SCRIPT_PLUGIN),
+    ],
+)
+@pytest.mark.parametrize("flag, expected", [("-fomit-frame-pointer", "unknown"), ("-Wall", "kept")])
+def test_a_convention_plugin_counts_if_its_flags_matter(tmp_path, source, text, flag, expected):
+    settings = "pluginManagement { includeBuild('logic') }\n"
+    files = {"build.gradle": KEEPING, "settings.gradle": settings, source: text % flag}
+    path = project(tmp_path, {**files, **PLAIN_CMAKE})
+    assert config(path, "--abi", "x86")["frame_pointers"] == expected
+    if expected == "unknown":
+        assert remarks(path, "--abi", "x86")["args-frames-unknown"] == [(source.split("/")[-1], 4)]
+
+
+def test_ndk_builds_arm_mode_may_be_an_argument(tmp_path):
+    script = "android.defaultConfig.externalNativeBuild.ndkBuild.arguments 'LOCAL_ARM_MODE=arm'"
+    found = config(project(tmp_path, {"build.gradle": script}), "--abi", "armeabi-v7a")
+    assert found["encoding"] == "arm"
+
+
+@pytest.mark.parametrize(
+    "line, rule",
+    [
+        ("buildTypes.release.ndk.debugSymbolLevel 'none'", "args-packaging"),
+        ("buildTypes.release.ndk.debugSymbolLevel 'FULL'", None),
+        (
+            "defaultConfig.ndk.debugSymbolLevel 'none'; packagingOptions { doNotStrip '**/*.so' }",
+            None,
+        ),
+        ("packaging { jniLibs { useLegacyPackaging = false } }", "args-packaging"),
+        ("packaging { jniLibs { useLegacyPackaging = true } }", None),
+        ("packaging { dex { useLegacyPackaging = false } }", None),
+        ("buildTypes.release { profileable false }", "args-packaging"),
+        ("buildTypes.release { profileable true; debuggable true }", "args-no-effect"),
+        ("buildTypes.release { profileable true }", None),
+        (
+            "defaultConfig.externalNativeBuild.cmake.cppFlags '-fno-omit-frame-pointer'",
+            "args-not-read",
+        ),
+    ],
+)
+def test_settings_that_are_no_flags_get_a_remark(tmp_path, line, rule):
+    script = f"android {{ defaultConfig.externalNativeBuild.cmake.arguments '-DA=1'\n{line}\n}}"
+    found = remarks(project(tmp_path, {"build.gradle": script}))
+    said = {name: found[name] for name in REMARK_RULES if name in found}
+    assert said == ({rule: [("build.gradle", 2)]} if rule else {})

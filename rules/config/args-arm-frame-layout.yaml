@@ -10,6 +10,7 @@ when:
 at: [args.encoding_cause, name]
 message: the code will be 32-bit ARM with frames that the kernel cannot walk
 details:
+  - "{args.encoding_cause}"
   - "the kernel follows only GCC's -marm -mapcs-frame; walkers inside the process follow the others"
 explain: |
   On 32-bit ARM the kernel expects the APCS record, with the saved frame pointer 12 bytes below

@@ -15,7 +15,7 @@ explain: |
 fix:
   - default: "{args.debug_fix}"
   - default: compile with -g
-    cmake: add_compile_options(-g)
+    cmake: "add_compile_options(-g)  # above the targets"
     ndk-build: APP_CFLAGS += -g
     gradle: externalNativeBuild.cmake {{ cFlags "-g"; cppFlags "-g" }}
     gradle-kts: externalNativeBuild.cmake {{ cFlags("-g"); cppFlags("-g") }}

@@ -21,6 +21,6 @@ fix:
     gradle-kts: profile a build type that is not debuggable, such as one made with initWith(getByName("release"))
     gn: is_debug = false
     gyp: build out/Release
-    bazel: build -c opt
+    bazel: "build -c opt  # in place of any other -c"
     cargo: build with --release, or set opt-level = 3 in the profile
     mozconfig: ac_add_options --enable-optimize

@@ -45,8 +45,8 @@ static void add(const struct translation *translation, flag_list *list, struct c
         return;
     struct build_flag model = {NULL, FLAG_WRITTEN, condition.origin, condition.setting};
     if (!condition.origin.path)
-        model =
-            (struct build_flag){NULL, FLAG_DEFAULT, translation->module.origin, translation->owner};
+        model = (struct build_flag){NULL, FLAG_DEFAULT, translation->module.origin,
+                                    condition.setting ? condition.setting : translation->owner};
     if (condition.truth == TRUTH_MAYBE)
         model.source = FLAG_POSSIBLE;
     flags_add_line(translation->job->arena, list, flags, model);

@@ -14,7 +14,7 @@ enum truth {
 struct condition {
     enum truth truth;
     struct location origin; /* no path for a default */
-    const char *setting;    /* that line, as "name = value" */
+    const char *setting;    /* that line, as "name = value"; for a default, whose it is, or NULL */
 };
 
 struct condition condition_default(bool holds);

@@ -31,3 +31,13 @@ def refusal(path, *arguments):
     result = stackready("check", path, *arguments, timeout=60)
     assert result.status == 2, result.out
     return result.err
+
+
+def remarks(path, *arguments):
+    """The file names and lines of the findings, by rule."""
+    found = {}
+    for finding in check(path, *arguments)["findings"]:
+        location = finding["location"]
+        place = (location["path"].rsplit("/", 1)[-1], location.get("line"))
+        found.setdefault(finding["rule"], []).append(place)
+    return found

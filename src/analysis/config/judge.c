@@ -96,7 +96,11 @@ static const char *name_holders(struct arena *arena, const struct shared_finding
     SCOPED_ARENA(scratch);
     struct map abis_by_name = {0};
     VECTOR_EACH(holder, &shared->holders) {
-        const char *name = (*holder)->module->name ? (*holder)->module->name : "the build";
+        const struct build_module *module = (*holder)->module;
+        const bool is_named =
+            module->name && (module->kind != MODULE_WHOLE_BUILD ||
+                             !string_equal(module->name, path_base(module->path)));
+        const char *name = is_named ? module->name : "the whole build";
         struct map_entry *slot = map_enter(scratch, &abis_by_name, name, strlen(name));
         if (!slot->value)
             slot->value = ARENA_NEW(scratch, term_set);

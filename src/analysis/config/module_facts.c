@@ -99,8 +99,13 @@ static void set_encoding(const struct blamer *blamer, struct facts *facts)
     if (!abi_is_arm32(blamer->evaluation->abi))
         return;
     set_answer(blamer, TOPIC_ARM_MODE, FACT_ARGS_ENCODING, words, facts);
-    facts_set_blame(facts, FACT_ARGS_ENCODING_CAUSE, FACT_ARGS_ENCODING_FIX,
-                    blame_topic(blamer, TOPIC_ARM_MODE));
+    /* A line that leaves the mode open is not to blame where neither mode would help. */
+    const struct outcome *outcomes = blamer->evaluation->outcomes;
+    if (outcomes[TOPIC_ARM_MODE].answer != ANSWER_UNKNOWN ||
+        outcomes[TOPIC_KERNEL_WALK].answer != ANSWER_NO ||
+        outcomes[TOPIC_RECORDS].answer != ANSWER_YES)
+        facts_set_blame(facts, FACT_ARGS_ENCODING_CAUSE, FACT_ARGS_ENCODING_FIX,
+                        blame_topic(blamer, TOPIC_ARM_MODE));
     string_list *layouts = ARENA_NEW(blamer->arena, string_list);
     for (enum layout layout = 0; layout < LAYOUT_COUNT; layout++) {
         if (blamer->evaluation->layouts & TERM_BIT(layout))

@@ -4,6 +4,8 @@
 
 #include <ctype.h>
 
+#define HOST_CONFIG "linux"
+
 typedef VECTOR(struct bazel_option) option_list;
 
 struct rc {
@@ -14,6 +16,7 @@ struct rc {
     string_list config_names;
     string_list open; /* the files being read; later, the configs being expanded */
     size_t work;
+    bool host_config_used;
 };
 
 static bool fail(const struct rc *rc, struct location origin, const char *cause)
@@ -154,6 +157,14 @@ static bool read_file(struct rc *rc, const char *path, const char *text)
 
 static bool expand_config(struct rc *rc, const char *name, struct location origin);
 
+/* --enable_platform_specific_config stands for the config that is named after the host. */
+static bool asks_for_host_config(const struct rc *rc, const struct bazel_option *option)
+{
+    return string_equal(option->name, "enable_platform_specific_config") &&
+           !word_is_one_of(option->value, "false no 0") && !rc->host_config_used &&
+           string_list_has(&rc->config_names, HOST_CONFIG);
+}
+
 /* Whatever the order of the lines, those for every command come before those for `build`. */
 static bool expand_sections(struct rc *rc, const char *suffix)
 {
@@ -169,6 +180,11 @@ static bool expand_sections(struct rc *rc, const char *suffix)
             if (string_equal(option->name, "config") &&
                 !expand_config(rc, option->value, option->origin))
                 return false;
+            if (asks_for_host_config(rc, option)) {
+                rc->host_config_used = true;
+                if (!expand_config(rc, HOST_CONFIG, option->origin))
+                    return false;
+            }
         }
     }
     return true;

@@ -102,11 +102,24 @@ static void add_flag(const struct bazel *bazel, flag_list *flags, const struct b
                                     arena_format(bazel->arena, "--%s", option->name)});
 }
 
+/* Bazel does not split the value, so the compiler gets one argument with a space in it. */
+static bool joins_flags(const struct bazel_option *option)
+{
+    return word_is_one_of(option->name, "copt cxxopt conlyopt") && strstr(option->value, " -") &&
+           !string_starts_with(option->value, "-D");
+}
+
 static void add_each(const struct bazel *bazel, flag_list *flags, const char *name)
 {
-    VECTOR_EACH(option, &bazel->options.list)
-        if (string_equal(option->name, name))
+    VECTOR_EACH(option, &bazel->options.list) {
+        if (!string_equal(option->name, name))
+            continue;
+        if (joins_flags(option))
+            flags_add_line(bazel->arena, flags, option->value,
+                           (struct build_flag){NULL, FLAG_POSSIBLE, option->origin});
+        else
             add_flag(bazel, flags, option, option->value);
+    }
 }
 
 /* The pattern of a --per_file_copt=PATTERN@FLAG,FLAG; NULL for any other option. */
@@ -197,6 +210,31 @@ static void add_link_step(const struct bazel *bazel, struct build_module *module
     add_missing_import(bazel, flags);
 }
 
+static void add_remarks(const struct bazel *bazel)
+{
+    const struct bazel_option *cxx_frames = NULL;
+    bool c_frames = false;
+    VECTOR_EACH(option, &bazel->options.list) {
+        if (joins_flags(option))
+            VECTOR_PUSH(
+                bazel->arena, &bazel->job->build->remarks,
+                (struct build_remark){
+                    REMARK_NO_EFFECT, option->origin, translating(bazel, option).setting,
+                    "Bazel passes it to the compiler as one argument",
+                    arena_format(bazel->arena, "give each flag its own --%s", option->name)});
+        if (!string_equal(option->value, "-fno-omit-frame-pointer"))
+            continue;
+        c_frames |= word_is_one_of(option->name, "copt conlyopt");
+        cxx_frames = string_equal(option->name, "cxxopt") ? option : cxx_frames;
+    }
+    if (cxx_frames && !c_frames && !last_of(bazel, "conlyopt"))
+        VECTOR_PUSH(bazel->arena, &bazel->job->build->remarks,
+                    (struct build_remark){
+                        REMARK_NOT_READ, cxx_frames->origin, "--cxxopt",
+                        "it reaches only C++, so the answer does not hold for any C sources",
+                        "write --copt=-fno-omit-frame-pointer"});
+}
+
 static bool read_bazel(const struct build_job *job)
 {
     struct bazel bazel = {job, job->arena};
@@ -206,6 +244,7 @@ static bool read_bazel(const struct build_job *job)
     if (bazel.mode && !word_is_one_of(bazel.mode->value, "fastbuild dbg opt"))
         return error_set(job->error, "%s:%u: the compilation mode must be fastbuild, dbg or opt",
                          bazel.mode->origin.path, bazel.mode->origin.line);
+    add_remarks(&bazel);
     const term_set abis = find_abis(&bazel);
     for (enum abi abi = ABI_ANY; abi < ABI_OTHER; abi++) {
         if (!(abis & TERM_BIT(abi)))

@@ -129,14 +129,17 @@ static void add_triples(const struct cargo *cargo, string_list *triples, const s
         add_triple(cargo, triples, entry->key);
 }
 
-static bool has_general_rustflags(const struct toml *config)
+/* The ABIs that build.rustflags or a cfg(...) table reaches without naming them. */
+static term_set unnamed_abis(const struct toml *config)
 {
     const struct toml *targets = toml_get(config, "target");
-    for (size_t index = 0; targets && index < targets->members.entries.count; index++)
-        if (cargo_cfg_matches(targets->members.entries.items[index].key,
-                              android_triples[ABI_ARM64]))
-            return true;
-    return toml_get(toml_get(config, "build"), "rustflags") != NULL;
+    term_set abis = toml_get(toml_get(config, "build"), "rustflags") ? DEFAULT_ANDROID_ABIS : 0;
+    for (size_t index = 0; targets && index < targets->members.entries.count; index++) {
+        for (enum abi abi = ABI_ARMEABI; abi < ABI_OTHER; abi++)
+            if (cargo_cfg_matches(targets->members.entries.items[index].key, android_triples[abi]))
+                abis |= TERM_BIT(abi);
+    }
+    return abis & DEFAULT_ANDROID_ABIS;
 }
 
 /* The targets that the files name; and Android's, if they name none or have flags for any. */
@@ -148,14 +151,16 @@ static string_list find_triples(const struct cargo *cargo)
     VECTOR_EACH(config, &cargo->configs)
         add_triples(cargo, &triples, toml_get(toml_get(*config, "build"), "target"));
     const bool is_stated = triples.count;
-    bool is_general = false;
+    term_set unnamed = 0;
     VECTOR_EACH(config, &cargo->configs) {
         add_triples(cargo, &triples, toml_get(*config, "target"));
-        is_general |= has_general_rustflags(*config);
+        unnamed |= unnamed_abis(*config);
     }
     term_set wanted = cargo->job->options->abis;
-    if (!wanted && (!triples.count || (is_general && !is_stated)))
+    if (!wanted && !triples.count)
         wanted = DEFAULT_ANDROID_ABIS;
+    else if (!wanted && !is_stated)
+        wanted = unnamed;
     VECTOR_EACH(triple, &triples)
         wanted &= ~TERM_BIT(abi_from_triple(*triple));
     for (enum abi abi = ABI_ARMEABI; abi < ABI_OTHER; abi++)

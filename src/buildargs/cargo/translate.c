@@ -161,12 +161,12 @@ static flag_list unit_flags(const struct translation *translation,
     return flags;
 }
 
-/* The [profile.NAME.package."*"] tables, which are for dependencies. */
-static toml_list dependency_overrides(const struct cargo *cargo)
+/* The [profile.NAME.package.PACKAGE] tables. "*" stands for the dependencies. */
+static toml_list overrides_for(const struct cargo *cargo, const char *package)
 {
     toml_list tables = {0};
     VECTOR_EACH(profile, &cargo->profiles) {
-        const struct toml *table = toml_get(toml_get(*profile, "package"), "*");
+        const struct toml *table = toml_get(toml_get(*profile, "package"), package);
         if (table)
             VECTOR_PUSH(cargo->job->arena, &tables, table);
     }
@@ -193,14 +193,17 @@ void cargo_translate(const struct cargo *cargo, const char *triple, struct build
     options[OPTION_DEBUGINFO] =
         (struct build_flag){cargo->optimised ? "0" : "2", FLAG_DEFAULT, module->origin, "Cargo"};
     read_profile(&crate, &cargo->profiles);
-    const bool profile_lacks_debug = is_off(options[OPTION_DEBUGINFO].text);
     struct translation dependencies = crate;
+    const struct toml *name = toml_get(toml_get(cargo->package, "package"), "name");
+    const toml_list own = name ? overrides_for(cargo, name->text) : (toml_list){0};
+    read_profile(&crate, &own);
+    const bool profile_lacks_debug = is_off(options[OPTION_DEBUGINFO].text);
     const flag_list words = cargo_rustflags(cargo, triple);
     read_rustflags(&crate, &words);
     VECTOR_PUSH(arena, &module->units,
                 (struct build_unit){unit_flags(&crate, module), COMPILER_RUSTC});
 
-    const toml_list overrides = dependency_overrides(cargo);
+    const toml_list overrides = overrides_for(cargo, "*");
     if (overrides.count) {
         read_profile(&dependencies, &overrides);
         read_rustflags(&dependencies, &words);

@@ -31,6 +31,21 @@ static traced_list items_of(struct generation *generation, const struct cmake_ta
                           table_get(target->properties, property));
 }
 
+/* Only a package's own files, which lie outside the project, say what its targets pass on. */
+static void remark_on_foreign_target(struct cmake *cmake, const struct traced *link)
+{
+    if (!strstr(link->text, "::") || string_starts_with(link->text, "Threads::"))
+        return;
+    const struct cmake_command *outer = cmake->command;
+    const struct cmake_command linking = {"target_link_libraries", traced_mark_at(link, 0)->origin};
+    cmake->command = &linking;
+    cmake_remark(cmake, REMARK_NOT_READ, link->text,
+                 "its package is not read: its code is not audited, and it is taken to pass on no "
+                 "flags",
+                 "check the built library or APK too");
+    cmake->command = outer;
+}
+
 static void follow_links(struct generation *generation, struct closure *closure,
                          const traced_list *links, bool possible, size_t depth)
 {
@@ -45,6 +60,8 @@ static void follow_links(struct generation *generation, struct closure *closure,
     }
     VECTOR_EACH(link, links) {
         struct cmake_target *target = map_get(&cmake->targets, (*link)->text);
+        if (!target)
+            remark_on_foreign_target(cmake, *link);
         if (!target || target == generation->target || cmake->failed)
             continue;
         const struct dependency dependency = {target, possible || (*link)->uncertain};

@@ -242,7 +242,9 @@ static void add_chromium_flags(const struct chromium *build, struct translation 
     if (build->no_tables.truth == TRUTH_NO)
         translation_compile(out, condition_not(build->no_tables), "-funwind-tables");
     if (abi_is_arm32(out->module.abi)) {
-        struct condition thumb = is_on_or(build, "arm_use_thumb", condition_default(true));
+        const struct condition usual = {
+            TRUTH_YES, .setting = "Chromium's arm_use_thumb, which enable_profiling leaves on"};
+        struct condition thumb = is_on_or(build, "arm_use_thumb", usual);
         translation_compile(out, condition_not(thumb), "-marm");
         translation_compile(out, thumb, "-mthumb");
     }

@@ -110,6 +110,16 @@ static struct script *new_script(const struct build_job *job, struct arena *aren
     return script;
 }
 
+static void run_plugins(struct script *script)
+{
+    struct arena *arena = script->job->arena;
+    const char *root = script->root_directory;
+    const string_list sources =
+        gradle_plugin_sources(arena, root, find_script(arena, root, "settings"));
+    VECTOR_EACH(source, &sources)
+        gradle_run_plugin(script, *source);
+}
+
 static bool read_module(const struct build_job *job, struct arena *arena, const char *path,
                         const char *text, script_list *scripts)
 {
@@ -122,6 +132,8 @@ static bool read_module(const struct build_job *job, struct arena *arena, const 
         gradle_run_file(script, root, NULL, true);
     if (!script->failed)
         gradle_run_file(script, path, text, false);
+    if (!script->failed && gradle_is_native(script))
+        run_plugins(script);
     VECTOR_PUSH(arena, scripts, script);
     return !script->failed;
 }

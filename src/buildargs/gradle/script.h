@@ -37,6 +37,7 @@ struct script {
     struct container build_types;
     struct container flavors;
     VECTOR(struct location) unread_scripts;
+    const struct traced *unread_flags; /* stands for what such a script may add; or NULL */
 
     const char *setting; /* what the current statement sets */
     string_list open_files;
@@ -63,6 +64,13 @@ struct dimension *gradle_member(struct script *script, struct container *contain
                                 const char *name, struct location origin);
 /* `text` is NULL if the file is still to be read. A root script only lends its shared parts. */
 void gradle_run_file(struct script *script, const char *path, const char *text, bool is_root);
+/* What a plugin's source sets is possible, since we do not follow where it is applied. */
+void gradle_run_plugin(struct script *script, const char *path);
+
+/* plugins.c */
+/* The sources in buildSrc and in included builds that speak of native flags. `settings` may be
+ * NULL. */
+string_list gradle_plugin_sources(struct arena *arena, const char *root, const char *settings);
 
 /* variants.c */
 bool gradle_is_native(const struct script *script);

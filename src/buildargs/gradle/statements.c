@@ -274,6 +274,10 @@ static void apply_from(struct script *script, struct tokens tokens, bool is_root
             gradle_run_file(script, path, NULL, is_root);
     } else if (!is_root) {
         VECTOR_PUSH(script->arena, &script->unread_scripts, tokens.at->origin);
+        /* A file of the project's own is missing. Scripts from elsewhere do not know its code. */
+        if (!name->uncertain && !strstr(name->text, "://") && !strstr(name->text, "node_modules"))
+            script->unread_flags =
+                gradle_text(script, tokens.at->origin, path_base(path), FLAG_UNRESOLVED);
     }
 }
 
@@ -483,4 +487,17 @@ void gradle_run_file(struct script *script, const char *path, const char *text, 
     run_block(script, tokens,
               (struct place){is_root ? PLACE_ROOT_PROJECT : PLACE_PROJECT, .tool = ""});
     script->open_files.count--;
+}
+
+void gradle_run_plugin(struct script *script, const char *path)
+{
+    struct arena *arena = script->job->arena;
+    const struct location start = {path, 1};
+    struct error ignored;
+    struct tokens tokens;
+    const char *text = file_read_text(arena, path, &ignored);
+    if (text && gradle_tokenize(arena, start, text, &tokens, &ignored))
+        run_possibly(script, tokens, (struct place){PLACE_FOREIGN, .tool = ""});
+    else
+        script->unread_flags = gradle_text(script, start, path_base(path), FLAG_UNRESOLVED);
 }

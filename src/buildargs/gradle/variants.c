@@ -45,6 +45,8 @@ static const struct traced *merged(const struct variant *variant, const char *to
             traced_add_all(list,
                            gradle_as_list(layer == &script->late ? traced_possible(own) : own));
     }
+    if (script->unread_flags && word_is_one_of(name, "cFlags cppFlags"))
+        traced_add_all(list, gradle_as_list(script->unread_flags));
     return list;
 }
 
@@ -251,6 +253,10 @@ static bool run_cmake(const struct variant *variant, const char *path, const cha
         else if (string_starts_with(word, "-D") && strchr(word, '='))
             VECTOR_PUSH(script->arena, &invocation.definitions,
                         traced_part(*argument, start + 2 + strspn(word + 2, " "), SIZE_MAX));
+        else if (!for_cmake && string_starts_with(word, "LOCAL_ARM_MODE="))
+            VECTOR_PUSH(script->arena, &invocation.definitions,
+                        prefixed(script, "ANDROID_",
+                                 traced_part(*argument, start + strlen("LOCAL_"), SIZE_MAX)));
         else if (!for_cmake && strstr(name->text, "FLAGS"))
             invocation.unresolved =
                 gradle_text(script, traced_mark_at(name, 0)->origin, name->text, FLAG_UNRESOLVED);
@@ -361,8 +367,22 @@ static void remark_on_packaging(const struct variant *variant)
     VECTOR_EACH(origin, &script->unread_scripts)
         remark(script,
                (struct build_remark){REMARK_NOT_READ, *origin, "apply from",
-                                     "that script is not here to read",
+                                     "that script is not here to read, and it may add flags",
                                      "check the build directory's compile_commands.json instead"});
+}
+
+/* With no native build file, nothing shows whether there are C sources. */
+static void remark_on_c_sources(const struct variant *variant)
+{
+    const struct traced *cpp_flags = merged(variant, variant->tool, "cppFlags");
+    const char *keeps = strstr(cpp_flags->text, "-fno-omit-frame-pointer");
+    if (keeps && !merged(variant, variant->tool, "cFlags")->length)
+        remark(variant->script,
+               (struct build_remark){
+                   REMARK_NOT_READ,
+                   traced_mark_at(cpp_flags, (size_t)(keeps - cpp_flags->text))->origin, "cppFlags",
+                   "they reach only C++, so the answer does not hold for any C sources",
+                   "add -fno-omit-frame-pointer to cFlags too"});
 }
 
 /* As given, if it lies below the module's directory. */
@@ -381,8 +401,10 @@ static bool add_variant(struct variant *variant)
         table_get(script->android, for_make ? "ndkBuild.path" : "cmake.path");
     variant->tool = for_make ? "ndkBuild" : "cmake";
     remark_on_packaging(variant);
-    if (!written)
+    if (!written) {
+        remark_on_c_sources(variant);
         return run_cmake(variant, NULL, NULL, NULL);
+    }
     const char *path = native_path(script, written->text);
     if (traced_is_unresolved(written) || !file_is_regular(path)) {
         remark(script, (struct build_remark){
@@ -390,9 +412,9 @@ static bool add_variant(struct variant *variant)
                            "that file is not here to read, and its flags would follow Gradle's",
                            "check the whole project, or its compile_commands.json"});
         return run_cmake(variant, NULL, NULL,
-                         written->uncertain
-                             ? gradle_text(script, origin_of(written), "path", FLAG_UNRESOLVED)
-                             : NULL);
+                         gradle_text(script, origin_of(written),
+                                     written->uncertain ? "path" : path_base(path),
+                                     FLAG_UNRESOLVED));
     }
     const char *text = file_read_text(script->job->arena, path, script->job->error);
     return text &&
