@@ -1,13 +1,17 @@
 """Settings, baselines and `diff`: the CI gate."""
 
+import json
 import os
+import shutil
 from pathlib import Path
 
 import pytest
 import yaml
+from support.manual import ANDROID_MK, steps_of
+from support.recording import Recording
 from support.samples import CODEC, app, callers, combined, copy, frameless, good, hopeless
-from support.tool import FIXTURES, ask, check, stackready, write
-from support.toolchain import KEEP_FRAMES, NO_TABLES, OMIT_FRAMES, stripped
+from support.tool import FIXTURES, ROOT, ask, check, stackready, write
+from support.toolchain import KEEP_FRAMES, NO_TABLES, OMIT_FRAMES, source_file, stripped
 
 
 def settings(text):
@@ -70,6 +74,53 @@ def test_the_baseline_is_sorted_with_a_line_for_each_finding():
     assert [entry["name"] for entry in document["findings"]] == ["a'\"é: #.so", "m.so", "z.so"]
     assert len(text.splitlines()) == 3 + len(document["findings"])
     assert check(*libraries, "--baseline", "one.yaml")["findings"] == []
+
+
+def test_a_baseline_knows_a_recording_under_another_name():
+    recording = Recording()
+    recording.sample([recording.map_elf(good())], count=100)
+    recording.lost(100)
+    assert "profile-lost-samples" in ask("diagnose", recording.write("run-1.data")).rules
+    stackready("diagnose", "run-1.data", "--write-baseline", "known.yaml")
+    os.rename("run-1.data", "run-2.data")
+    assert ask("diagnose", "run-2.data", "--baseline", "known.yaml")["findings"] == []
+
+
+def test_a_known_warning_that_can_no_longer_be_checked_is_worse():
+    rule = {"id": "ours", "title": "T", "severity": "warning", "subject": "library"}
+    rule |= {"degrades": ["fp"], "when": {"packing.too_new": True}, "message": "m"}
+    table = source_file("static char cell; void *const cells[] = {&cell, &cell, &cell};")
+    packed = combined("arm64", (table,), ldflags=["-Wl,--pack-dyn-relocs=android"])
+    gate = [packed, "--rules", write("rule.yaml", yaml.dump(rule)), "--for", "fp"]
+    stackready("check", *gate, "--min-sdk", 21, "--write-baseline", "known.yaml")
+    assert "rule: ours" in Path("known.yaml").read_text()
+    assert check(*gate, "--min-sdk", 21, "--baseline", "known.yaml")["findings"] == []
+    assert check(*gate, "--baseline", "known.yaml").finding("ours")["undecided"]
+
+
+@pytest.mark.parametrize("folder", [".", "jni"])
+def test_ignored_paths_do_not_depend_on_the_working_directory(folder):
+    app("out/app.apk", "arm64-v8a", frameless())
+    write("jni/Android.mk", ANDROID_MK)
+    settings(
+        "inputs: [.]\nmethods: fp\nabis: arm64-v8a\nignore:\n"
+        "- {library: ^out/, reason: r}\n- {source: ^jni/Android, reason: r}"
+    )
+    report = check(cwd=folder)
+    assert report.status == 0 and not any("unused" in line for line in report["notices"])
+    assert check("..", "--no-settings", "--for", "fp", cwd="jni").status == 1
+
+
+def test_ignoring_a_library_does_not_ignore_an_app_of_that_name():
+    settings("ignore: [{library: game, reason: r}]")
+    report = check(app("game.apk", "arm64-v8a", frameless(), application=""))
+    assert report.rules == {"app-not-profileable"}
+
+
+def test_the_pipelines_in_the_manual_write_reports_that_can_fail():
+    steps = [step.command for step in steps_of(ROOT / "docs/ci.md")]
+    shown = [step for step in steps if "junit" in step or "markdown" in step]
+    assert shown and not any("--fail-on never" in step for step in shown)
 
 
 def test_version_1_files_stay_readable():
@@ -170,6 +221,12 @@ def test_an_unused_ignore_is_reported():
         ("ignore:\n- libvendor.so", ":2: write an ignore as"),
         ("inputs: [out/*.apk]", ":1: wildcards are not expanded in 'out/*.apk'"),
         ("symbols: ['']", ":1: 'symbols' has an empty path"),
+        ("baseline: ''", ":1: 'baseline' has an empty path"),
+        ("thresholds: {frame-pointer-missing: 500}", "give 0 to 100"),
+        ("ignore:\n- {library: x, rule: [], reason: y}", ":2: an empty 'rule' would match"),
+        ("ignore:\n\t- library: x", ":2: not valid YAML: a tab in the indentation"),
+        ("severities:\n  a: off\n  \tb: off", ":3: not valid YAML: a tab in the indentation"),
+        ("# é\nmethods: @fp\t", ":2: not valid YAML: found character"),
         ("min_whole: 90", "from 0 to 1"),
         ("version: 7\nfuture: key", "newer stackready"),
     ],
@@ -212,6 +269,33 @@ def test_init_neither_replaces_a_baseline_nor_writes_a_partial_one():
     assert os.listdir() == ["known.yaml"] and Path("known.yaml").read_text() == "precious"
 
 
+def test_a_project_that_was_built_at_init_does_not_pass_unbuilt():
+    write("jni/Android.mk", ANDROID_MK)
+    app("out/app.apk", "arm64-v8a", frameless())
+    assert "Only dwarf is required" in stackready("init", "--abi", "arm64-v8a").out
+    assert check().status == 0
+    shutil.rmtree("out")
+    report = check()
+    assert report.status == 2 and "no built library; build first" in report.err
+    assert check("jni").status == 0
+
+
+def test_init_writes_paths_that_another_checkout_has():
+    app("one/app.apk", "arm64-v8a", good())
+    copy(good(), "one/obj/libgame.so")
+    here = Path("one").resolve()
+    paths = [here / "app.apk", "--symbols", here / "obj", "--write-baseline", here / "known.yaml"]
+    assert stackready("init", *paths, cwd="one").status == 0
+    os.rename("one", "two")
+    assert check(cwd="two").status == 0
+
+
+@pytest.mark.parametrize("more", [["typo.apk"], ["--write-baseline", "./.stackready.yaml"]])
+def test_init_writes_no_settings_that_check_would_refuse(more):
+    assert stackready("init", good(), *more).status == 2
+    assert os.listdir() == []
+
+
 def test_init_in_an_empty_folder_writes_nothing():
     assert stackready("init").status == 2
     assert os.listdir() == []
@@ -252,3 +336,34 @@ def test_diff_refuses_what_is_no_report(content):
     write("old.json", content)
     result = stackready("diff", "old.json", good())
     assert result.status == 2 and result.err.startswith("stackready: old.json")
+
+
+def test_diff_does_not_pass_what_it_did_not_compare():
+    old = app("old.apk", "arm64-v8a", good(name="liba.so"), good(name="libb.so"))
+    other = app("new.apk", "arm64-v8a", frameless(name="libc.so"))
+    stackready("check", old, "--format", "json", "-o", "old.json")
+    stackready("check", old, "missing.so", "--format", "json", "-o", "part.json")
+    for arguments, complaint in [
+        ([old, other], "no library of the same name"),
+        (["old.json", "old.json", "--abi", "x86"], "no library for the chosen ABIs"),
+        ([old, "part.json"], "could not read all its inputs"),
+    ]:
+        result = stackready("diff", *arguments)
+        assert result.status == 2 and complaint in result.err
+
+
+@pytest.mark.parametrize("symbol", ["step.llvm.{}", "_Z4stepi.constprop.{}"])
+def test_diff_knows_a_function_that_the_compiler_renumbered(symbol):
+    text = 'int next(int);\nint f(int) __asm__("%s");\nint f(int x) { return next(x) * next(1); }\n'
+    builds = [frameless(source=source_file(text % symbol.format(n))) for n in (17, 42)]
+    assert changes(*builds) == (0, {})
+
+
+def test_diff_takes_no_doubt_for_a_gain_and_points_to_forgotten_symbols():
+    built = app("app.apk", "arm64-v8a", frameless())
+    saved = check(built, "--symbols", frameless())
+    write("old.json", json.dumps(saved))
+    assert "--symbols" in changes("old.json", built)[1]["symbols", "worse"]["message"]
+    saved.library["verdicts"]["fp"] = "unknown"
+    write("new.json", json.dumps(saved))
+    assert set(changes("old.json", "new.json")[1]) == {("fp", "neutral")}

@@ -32,7 +32,9 @@ struct ignore {
 /* Paths are as seen from the working directory. What the file does not set is zero. */
 struct settings {
     const char *path;
+    const char *prefix; /* what leads from the working directory to the file's: "./", "../" */
     string_list inputs;
+    bool needs_libraries;
     string_list symbol_paths;
     string_list rule_paths;
     const char *baseline;
@@ -57,6 +59,8 @@ bool settings_bind(struct settings *settings, const struct rule_set *rules,
 /* Drops the findings that are ignored, off or under a threshold, and regrades the others. */
 void settings_apply(struct arena *arena, struct settings *settings, finding_list *findings,
                     string_list *notices);
+/* Adds a problem to an audit of the settings' inputs that lacks the libraries that they need. */
+void settings_require_libraries(const struct settings *settings, struct audit *audit);
 /* Adds a notice for each ignore that matched nothing. */
 void settings_note_unused(struct arena *arena, const struct settings *settings,
                           string_list *notices);

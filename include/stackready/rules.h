@@ -59,6 +59,7 @@ struct finding {
     double weight;     /* of the findings for one cause, the heaviest is shown */
     bool undecided;    /* a fact was unknown: `message` says which check was not made, and why */
     bool harmless;     /* its subject has no code worth sampling */
+    bool name_varies;  /* its subject is a package or a recording, which each run may rename */
     bool beside_point; /* it touches only methods that nobody asked about */
     const char *doubt; /* if undecided: the reason alone, not yet made printable */
 };

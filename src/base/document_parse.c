@@ -7,11 +7,24 @@
 struct parse {
     struct arena *arena;
     const char *path;
+    const char *text;
     yaml_parser_t parser;
     yaml_event_t event;
     struct map anchors;
     struct error *error;
 };
+
+/* libyaml takes no tab in a line's indentation, but does not always say so. */
+static bool stopped_at_tab(const struct parse *parse)
+{
+    const yaml_mark_t *mark = &parse->parser.problem_mark;
+    const char *line = parse->text;
+    for (size_t i = 0; line && i < mark->line; i++) {
+        line = strchr(line, '\n');
+        line = line ? line + 1 : NULL;
+    }
+    return line && strspn(line, " -") == mark->column && line[mark->column] == '\t';
+}
 
 static bool advance(struct parse *parse)
 {
@@ -24,8 +37,9 @@ static bool advance(struct parse *parse)
     if (parser->error == YAML_READER_ERROR)
         return error_set(parse->error, "%s: not UTF-8 text: %s at offset %zu", parse->path,
                          parser->problem, parser->problem_offset);
-    return error_set(parse->error, "%s:%zu: not valid YAML: %s", parse->path,
-                     parser->problem_mark.line + 1, parser->problem);
+    return error_set(
+        parse->error, "%s:%zu: not valid YAML: %s", parse->path, parser->problem_mark.line + 1,
+        stopped_at_tab(parse) ? "a tab in the indentation; use spaces" : parser->problem);
 }
 
 static bool parse_node(struct parse *parse, struct node *node, unsigned depth);
@@ -131,7 +145,7 @@ static bool parse_stream(struct parse *parse, struct node *root)
 const struct node *document_parse(struct arena *arena, const char *path, const char *text,
                                   struct error *error)
 {
-    struct parse parse = {.arena = arena, .path = path, .error = error};
+    struct parse parse = {.arena = arena, .path = path, .text = text, .error = error};
     if (!yaml_parser_initialize(&parse.parser))
         memory_exhausted();
     yaml_parser_set_input_string(&parse.parser, (const unsigned char *)text, strlen(text));

@@ -11,7 +11,10 @@ static enum exit_status run(const struct invocation *invocation)
     struct audit_options options;
     if (!cli_audit_options(invocation, inputs, &options))
         return EXIT_TROUBLE;
-    struct report report = {.audit = audit_run(invocation->arena, &options)};
+    struct audit *audit = audit_run(invocation->arena, &options);
+    if (invocation->operands.count == 0)
+        settings_require_libraries(invocation->settings, audit);
+    struct report report = {.audit = audit};
     return cli_report(invocation, &report);
 }
 

@@ -1,3 +1,4 @@
+#include <stdlib.h>
 #include <sys/stat.h>
 
 #include "cli/cli.h"
@@ -6,8 +7,6 @@
 static bool write_baseline(const struct invocation *invocation, const char *path,
                            const struct audit *audit, term_set methods, struct error *error)
 {
-    if (audit->problems.count)
-        return error_set(error, "%s, since an input could not be audited", path);
     struct audit_options options = *audit->options;
     options.methods = methods;
     if (methods != audit->options->methods)
@@ -17,27 +16,65 @@ static bool write_baseline(const struct invocation *invocation, const char *path
     return file_write(path, text_bytes(&draft), error);
 }
 
+/* The settings are committed, and the next checkout lies elsewhere. */
+static const char *within_project(struct arena *arena, const char *path)
+{
+    char *here = *path == '/' ? realpath(".", NULL) : NULL;
+    const char *rest = here ? string_after(path_normalise(arena, path), here) : NULL;
+    free(here);
+    return rest && *rest == '/' ? rest + 1 : rest && !*rest ? "." : path;
+}
+
+static string_list all_within_project(struct arena *arena, const string_list *paths)
+{
+    string_list relative = {0};
+    VECTOR_EACH(path, paths)
+        VECTOR_PUSH(arena, &relative, within_project(arena, *path));
+    return relative;
+}
+
+static void describe_gate(const struct audit *audit, term_set methods, struct text *out)
+{
+    if (!audit->libraries.count)
+        text_append(out, "Nothing is built yet. Built libraries are better evidence than flags.\n");
+    if (!methods)
+        text_append(out, "No method works for most of the code, so none is required; see methods "
+                         "in the file.\n");
+    else if (!audit->options->methods)
+        text_format(
+            out, "Only %s is required; to guard another method, add it to methods in the file.\n",
+            method_names[methods == TERM_BIT(METHOD_FP) ? METHOD_FP : METHOD_DWARF]);
+}
+
 static enum exit_status run(const struct invocation *invocation)
 {
+    struct arena *arena = invocation->arena;
     const char *baseline = cli_value(invocation, OPTION_WRITE_BASELINE);
+    baseline = baseline ? within_project(arena, baseline) : NULL;
+    if (baseline && string_equal(path_normalise(arena, baseline), SETTINGS_FILE_NAME))
+        return cli_fail("%s is for the settings; give the baseline another name", baseline);
     const char *const written[] = {SETTINGS_FILE_NAME, baseline};
     for (size_t i = 0; i < COUNT_OF(written); i++) {
         struct stat status;
         if (written[i] && lstat(written[i], &status) == 0)
             return cli_fail("%s is already here; edit it, or remove it to start again", written[i]);
     }
-    string_list inputs = invocation->operands;
+    string_list inputs = all_within_project(arena, &invocation->operands);
     if (inputs.count == 0)
         VECTOR_PUSH(invocation->arena, &inputs, ".");
     struct audit_options options;
     if (!cli_audit_options(invocation, &inputs, &options))
         return EXIT_TROUBLE;
-    const struct audit *audit = audit_run(invocation->arena, &options);
+    options.symbol_paths = all_within_project(arena, &options.symbol_paths);
+    const struct audit *audit = audit_run(arena, &options);
     VECTOR_EACH(problem, &audit->problems)
         cli_say("%s", *problem);
     if (!audit->libraries.count && !audit->configs.count)
         return cli_fail("found no native code or build files; run it in the project's folder, or "
                         "name them: stackready init app.apk");
+    if (audit->problems.count)
+        return cli_fail(
+            "wrote nothing, since `check` would fail as above; name only inputs that can be read");
 
     const term_set methods = options.methods ? options.methods : settings_working_method(audit);
     SCOPED_TEXT(draft);
@@ -52,9 +89,7 @@ static enum exit_status run(const struct invocation *invocation)
     if (baseline)
         text_format(&out, "Wrote today's findings to %s.\n",
                     string_printable(invocation->arena, baseline));
-    if (!audit->libraries.count)
-        text_append(&out,
-                    "Nothing is built yet. Built libraries are better evidence than flags.\n");
+    describe_gate(audit, methods, &out);
     text_format(&out, "Next: commit %s, and run this in CI: stackready check\n",
                 baseline ? "both" : "it");
     return cli_emit(invocation, &out, EXIT_PASSED);

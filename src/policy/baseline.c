@@ -18,13 +18,6 @@ struct entry {
 
 typedef VECTOR(struct entry) entry_list;
 
-/* A package's file name changes from run to run, and a library's does not. */
-static const char *lasting_name(const struct finding *finding)
-{
-    const bool is_package = finding->rule->subject == SUBJECT_PACKAGE;
-    return is_package || !finding->subject_name ? "" : finding->subject_name;
-}
-
 /* As it stands in the file, so that identities sort as lines do. */
 static const char *identity_of(struct arena *arena, const char *name, const char *abi,
                                const char *rule)
@@ -42,7 +35,8 @@ static const char *identity_of(struct arena *arena, const char *name, const char
 
 const char *finding_identity(struct arena *arena, const struct finding *finding)
 {
-    return identity_of(arena, lasting_name(finding), finding->subject_abi, finding->rule->id);
+    const char *name = finding->name_varies ? NULL : finding->subject_name;
+    return identity_of(arena, name, finding->subject_abi, finding->rule->id);
 }
 
 /* By identity, and then the worst first. */
@@ -158,6 +152,9 @@ static const char *worsening(struct arena *arena, const struct entry *known,
     }
     if (known->undecided && !now->undecided)
         return "the baseline has this only as not checked";
+    /* A lesser fault that can no longer be measured may have grown to any size. */
+    if (now->undecided && !known->undecided && !known->broken)
+        return "this could be checked when the baseline was written";
     if (now->broken & ~known->broken)
         return "worse than in the baseline, where it only degraded the method";
     if (now->severity > known->severity)

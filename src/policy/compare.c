@@ -42,15 +42,32 @@ static void compare_verdicts(const struct pair *pair)
         if (!before || !after || string_equal(before, after))
             continue;
         const bool worse = TERM_FIND(verdict_names, after) > TERM_FIND(verdict_names, before);
-        add_change(pair, method_names[method], worse ? TREND_WORSE : TREND_BETTER,
+        const bool unknown = string_equal(after, verdict_names[VERDICT_UNKNOWN]);
+        add_change(pair, method_names[method],
+                   worse     ? TREND_WORSE
+                   : unknown ? TREND_NEUTRAL
+                             : TREND_BETTER,
                    arena_format(pair->arena, "was %s, is %s", before, after), (string_list){0});
     }
 }
 
 struct offenders {
-    struct map names;
-    bool whole; /* every offender is listed, and has a name */
+    struct map names; /* by lasting name */
+    bool whole;       /* every offender is listed, and has a name */
 };
+
+/* A compiler numbers its copies of a function, and a rebuild numbers them anew. */
+static const char *lasting_name(struct arena *arena, const char *name)
+{
+    static const char *const marks[] = {" [clone .",   ".llvm.", ".__uniq.", ".lto_priv.",
+                                        ".constprop.", ".isra.", ".part.",   ".specialized."};
+    size_t length = strlen(name);
+    for (size_t i = 0; i < COUNT_OF(marks); i++) {
+        const char *mark = strstr(name, marks[i]);
+        length = mark ? LESSER(length, (size_t)(mark - name)) : length;
+    }
+    return arena_substring(arena, name, length);
+}
 
 static struct offenders offenders_of(struct arena *arena, const json_t *library, enum fault fault)
 {
@@ -60,7 +77,7 @@ static struct offenders offenders_of(struct arena *arena, const json_t *library,
     for (size_t i = 0; i < json_array_size(functions); i++) {
         const char *name = text_at(json_array_get(functions, i), "name", NULL);
         if (name)
-            map_put(arena, &offenders.names, name, arena);
+            map_put(arena, &offenders.names, lasting_name(arena, name), arena_string(arena, name));
         else
             offenders.whole = false;
     }
@@ -77,7 +94,7 @@ static string_list only_in(struct arena *arena, const struct offenders *one,
     string_list names = {0};
     VECTOR_EACH(entry, &one->names.entries) {
         if (other->whole && !map_get(&other->names, entry->key))
-            VECTOR_PUSH(arena, &names, entry->key);
+            VECTOR_PUSH(arena, &names, (const char *)entry->value);
     }
     return names;
 }
@@ -151,11 +168,15 @@ static void compare_symbols(const struct pair *pair)
     const int after = usable_debug_level(pair->after);
     const char *relation = text_at(pair->after, "symbols", "relation");
     const bool wrong = relation && !string_equal(relation, "match");
+    const bool unsought = !relation && text_at(pair->before, "symbols", "relation");
     if (before != after)
         add_change(pair, "symbols", after < before ? TREND_WORSE : TREND_BETTER,
                    arena_format(pair->arena, "debug info was %s, is %s%s%s",
                                 debug_level_names[before], debug_level_names[after],
-                                wrong ? "; the symbol file is " : "", wrong ? relation : ""),
+                                wrong      ? "; the symbol file is "
+                                : unsought ? "; no symbol file was found, see --symbols"
+                                           : "",
+                                wrong ? relation : ""),
                    (string_list){0});
     const bool had_id = text_at(pair->before, "build_id", NULL);
     if (had_id != (text_at(pair->after, "build_id", NULL) != NULL))
@@ -209,6 +230,11 @@ static bool index_report(struct arena *arena, struct saved_report report, term_s
                          "%s: not a report with libraries; save one with: stackready check "
                          "INPUT --format json --verbose",
                          report.path);
+    if (json_array_size(json_object_get(document, "problems")))
+        return error_set(error,
+                         "%s: is of an audit that could not read all its inputs; see its "
+                         "\"problems\", and save it again",
+                         report.path);
     struct map uses = {0};
     for (size_t i = 0; i < json_array_size(list); i++) {
         json_t *library = json_array_get(list, i);
@@ -223,7 +249,8 @@ static bool index_report(struct arena *arena, struct saved_report report, term_s
         size_t *ordinal = entry->value = entry->value ? entry->value : ARENA_NEW(arena, size_t);
         map_put(arena, libraries, arena_format(arena, "%s\n%zu", name, ++*ordinal), library);
     }
-    return true;
+    return libraries->entries.count ||
+           error_set(error, "%s: has no library for the chosen ABIs; see --abi", report.path);
 }
 
 static void add_pair(struct arena *arena, struct build_changes *all, const json_t *before,
@@ -257,8 +284,19 @@ struct build_changes *builds_compare(struct arena *arena, struct saved_report be
         add_pair(arena, all, old.entries.items->value, new.entries.items->value);
         return all;
     }
-    VECTOR_EACH(entry, &new.entries)
-        add_pair(arena, all, map_get(&old, entry->key), entry->value);
+    size_t paired = 0;
+    VECTOR_EACH(entry, &new.entries) {
+        const json_t *earlier = map_get(&old, entry->key);
+        paired += earlier != NULL;
+        add_pair(arena, all, earlier, entry->value);
+    }
+    if (!paired) {
+        error_set(error,
+                  "%s and %s have no library of the same name and ABI; give two builds of one app, "
+                  "or two single libraries",
+                  before.path, after.path);
+        return NULL;
+    }
     VECTOR_EACH(entry, &old.entries) {
         if (!map_get(&new, entry->key))
             add_pair(arena, all, entry->value, NULL);

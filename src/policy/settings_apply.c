@@ -17,6 +17,13 @@ static bool matches(const struct pattern *pattern, const char *subject)
     return subject && pattern_search(pattern, subject) == PATTERN_MATCHED;
 }
 
+/* The path as seen from the settings file, so that the working directory plays no part. */
+static const char *from_settings(const struct settings *settings, const char *path)
+{
+    const char *rest = path ? string_after(path, settings->prefix) : NULL;
+    return rest ? rest : path;
+}
+
 /* A pattern that gives up ignores nothing, so that it cannot hide a finding. */
 static bool covers_subject(const struct ignore *ignore, const char *name, const char *path,
                            enum abi abi)
@@ -49,7 +56,8 @@ static bool ignores_function(void *context, const struct library *library, enum 
             (!ignore->function || matches(ignore->function, function)) &&
             (!ignore->source || matches(ignore->source, source)) &&
             covers_fault(settings, ignore, fault) &&
-            covers_subject(ignore, library->name, library->path, library->abi)) {
+            covers_subject(ignore, library->name, from_settings(settings, library->path),
+                           library->abi)) {
             atomic_store(&ignore->used, true);
             ignored = true;
         }
@@ -73,6 +81,11 @@ bool settings_bind(struct settings *settings, const struct rule_set *rules,
             return node_error(setting->node, error,
                               "%s measures nothing, so it has no threshold; set its severity",
                               rule->id);
+        if (fact_specs[rule->measure].type == FACT_TYPE_PERCENT && setting->threshold > 100)
+            return node_error(setting->node, error,
+                              "%s measures a percentage, so this would hide it always; give 0 to "
+                              "100, or set its severity to off",
+                              rule->id);
     }
     VECTOR_EACH(ignore, &settings->ignores) {
         VECTOR_EACH(id, &(*ignore)->rules) {
@@ -88,13 +101,15 @@ bool settings_bind(struct settings *settings, const struct rule_set *rules,
 static bool is_ignored(const struct settings *settings, const struct finding *finding)
 {
     const enum abi abi = abi_from_name(finding->subject_abi ? finding->subject_abi : "");
-    const char *build_file = finding->location.line ? finding->location.path : NULL;
+    const char *build_file =
+        finding->location.line ? from_settings(settings, finding->location.path) : NULL;
+    const char *name = finding->name_varies ? NULL : finding->subject_name;
     bool ignored = false;
     VECTOR_EACH(item, &settings->ignores) {
         struct ignore *ignore = *item;
         if (!ignore->function && (!ignore->source || matches(ignore->source, build_file)) &&
             (!ignore->rules.count || string_list_has(&ignore->rules, finding->rule->id)) &&
-            covers_subject(ignore, finding->subject_name, finding->subject_path, abi)) {
+            covers_subject(ignore, name, from_settings(settings, finding->subject_path), abi)) {
             atomic_store(&ignore->used, true);
             ignored = true;
         }
@@ -141,6 +156,16 @@ void settings_apply(struct arena *arena, struct settings *settings, finding_list
                 hidden ? arena_format(arena, "Settings from %s hide %zu finding%s.", settings->path,
                                       hidden, hidden == 1 ? "" : "s")
                        : arena_format(arena, "Settings are from %s.", settings->path));
+}
+
+void settings_require_libraries(const struct settings *settings, struct audit *audit)
+{
+    if (settings->needs_libraries && !audit->libraries.count && !audit->problems.count)
+        VECTOR_PUSH(audit->arena, &audit->problems,
+                    arena_format(audit->arena,
+                                 "%s: its inputs hold no built library; build first, or remove "
+                                 "needs_libraries to check only the flags",
+                                 settings->path));
 }
 
 void settings_note_unused(struct arena *arena, const struct settings *settings,

@@ -84,6 +84,9 @@ void settings_draft(const struct audit *audit, term_set methods, const char *bas
                 "# Settings for stackready; flags override them. See: man 5 stackready-settings\n"
                 "version: 1\n\n# What `stackready check` audits when it is given nothing.\n");
     append_list(out, "inputs", &options->inputs);
+    if (audit->libraries.count && audit->configs.count)
+        text_append(out, "# Fail if nothing is built, rather than check only the build files.\n"
+                         "needs_libraries: true\n");
 
     text_append(out, "\n# Where the unstripped libraries are. Those in a project among the inputs "
                      "are found unaided.\n");

@@ -104,6 +104,12 @@ static bool read_ignore(const struct reader *reader, const struct node *node)
         !read_abis(reader, node_child(node, "abi"), &ignore->abis) ||
         !node_text(node_child(node, "reason"), &ignore->reason, reader->error))
         return false;
+    VECTOR_EACH(child, &node->children) {
+        if (node_item_count(child) == 0)
+            return node_error(child, reader->error,
+                              "an empty '%s' would match everything; fill or remove it",
+                              child->key);
+    }
     if (!ignore->rules.count && !ignore->library && !ignore->function && !ignore->source)
         return node_error(node, reader->error,
                           "an ignore needs a rule, library, function or source");
@@ -162,30 +168,35 @@ static bool read_numbers(const struct reader *reader)
 static bool read_keys(const struct reader *reader)
 {
     static const char *const keys[] = {
-        "version", "inputs",    "symbols",  "methods", "abis",       "variant",    "min_sdk",
-        "fail_on", "min_whole", "baseline", "rules",   "severities", "thresholds", "ignore",
+        "version", "inputs",     "symbols",    "methods",   "abis",
+        "variant", "min_sdk",    "fail_on",    "min_whole", "baseline",
+        "rules",   "severities", "thresholds", "ignore",    "needs_libraries",
     };
     const struct node *root = reader->root;
     struct settings *settings = reader->settings;
     struct error *error = reader->error;
     int fail_on = 0;
-    const bool read = node_has_version(root, SETTINGS_VERSION, error) &&
-                      node_has_only(root, keys, COUNT_OF(keys), error) &&
-                      read_paths(reader, "inputs", &settings->inputs) &&
-                      read_paths(reader, "symbols", &settings->symbol_paths) &&
-                      read_paths(reader, "rules", &settings->rule_paths) &&
-                      node_text(node_child(root, "baseline"), &settings->baseline, error) &&
-                      node_text(node_child(root, "variant"), &settings->variant, error) &&
-                      node_choices(node_child(root, "methods"), method_names, METHOD_COUNT,
-                                   &settings->methods, error) &&
-                      read_abis(reader, node_child(root, "abis"), &settings->abis) &&
-                      node_choice(node_child(root, "fail_on"), fail_on_names,
-                                  COUNT_OF(fail_on_names), &fail_on, error) &&
-                      read_numbers(reader) && read_rule_map(reader, "severities", false) &&
-                      read_rule_map(reader, "thresholds", true);
+    const bool read =
+        node_has_version(root, SETTINGS_VERSION, error) &&
+        node_has_only(root, keys, COUNT_OF(keys), error) &&
+        read_paths(reader, "inputs", &settings->inputs) &&
+        node_flag(node_child(root, "needs_libraries"), &settings->needs_libraries, error) &&
+        read_paths(reader, "symbols", &settings->symbol_paths) &&
+        read_paths(reader, "rules", &settings->rule_paths) &&
+        node_text(node_child(root, "baseline"), &settings->baseline, error) &&
+        node_text(node_child(root, "variant"), &settings->variant, error) &&
+        node_choices(node_child(root, "methods"), method_names, METHOD_COUNT, &settings->methods,
+                     error) &&
+        read_abis(reader, node_child(root, "abis"), &settings->abis) &&
+        node_choice(node_child(root, "fail_on"), fail_on_names, COUNT_OF(fail_on_names), &fail_on,
+                    error) &&
+        read_numbers(reader) && read_rule_map(reader, "severities", false) &&
+        read_rule_map(reader, "thresholds", true);
     if (!read)
         return false;
     settings->fail_on = (enum severity)fail_on;
+    if (settings->baseline && !*settings->baseline)
+        return node_error(node_child(root, "baseline"), error, "'baseline' has an empty path");
     settings->baseline = settings->baseline ? from_here(reader, settings->baseline) : NULL;
     const struct node *ignores = node_child(root, "ignore");
     for (size_t i = 0; i < node_item_count(ignores); i++) {
@@ -201,5 +212,6 @@ struct settings *settings_read(struct arena *arena, const char *path, struct err
                                   path_directory(arena, path), ARENA_NEW(arena, struct settings),
                                   error};
     reader.settings->path = path;
+    reader.settings->prefix = arena_format(arena, "%s/", reader.directory);
     return reader.root && read_keys(&reader) ? reader.settings : NULL;
 }

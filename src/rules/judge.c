@@ -87,6 +87,9 @@ static struct finding make_finding(struct arena *arena, const struct rule *rule,
         .subject_name = facts_text(facts, FACT_NAME),
         .subject_abi = facts_text(facts, FACT_ABI),
         .harmless = request->harmless,
+        .name_varies = rule->subject == SUBJECT_PACKAGE ||
+                       facts_known(facts, FACT_PROFILE_SAMPLES) ||
+                       facts_known(facts, FACT_GMON_TICKS),
         .undecided = outcome.truth == TRUTH_UNDECIDED,
     };
     set_effects(&finding, facts);
