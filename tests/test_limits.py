@@ -1,13 +1,15 @@
 """Input past a limit gets a quick, clear refusal, under caps on memory and CPU time."""
 
+import json
 import os
 import re
 import struct
 
 import pytest
-from fuzz.seeds import library, zipped
+from fuzz.seeds import SHAPES, library, zipped
 from support.caps import capped
 from support.tool import write
+from support.toolchain import KEEP_FRAMES, compile_object
 
 DEEP = 200_000
 PROJECT = "project(game C)\n"
@@ -147,6 +149,13 @@ def test_archive_nesting():
     for _ in range(100):
         content = zipped({"inner.zip": content})
     assert "limit of 8 levels" in refusal("check", write("a.zip", content))
+
+
+def test_many_objects_do_not_each_cost_the_size_of_their_archive():
+    unit = compile_object("arm64", *KEEP_FRAMES, source=SHAPES).read_bytes()
+    member = b"a.o/".ljust(48) + b"%-10d`\n" % len(unit) + unit + b"\n" * (len(unit) % 2)
+    result = capped("check", write("a.a", b"!<arch>\n" + member * 1000), "--format", "json")
+    assert result.status == 0 and len(json.loads(result.out)["libraries"]) == 1
 
 
 def test_frames_of_a_pasted_stack():

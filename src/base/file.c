@@ -37,30 +37,65 @@ static bool system_error(struct error *error, const char *path)
     return error_prefix(error, "%s", path);
 }
 
-bool file_map(struct arena *arena, const char *path, struct bytes *content, struct error *error)
+/* Returns the descriptor, or -1. */
+static int open_regular(const char *path, uint64_t *size, struct error *error)
 {
-    const int descriptor ON_EXIT(close_descriptor) = open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK);
+    const int descriptor = open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK);
     struct stat status;
-    *content = (struct bytes){(const uint8_t *)"", 0};
-    if (descriptor < 0 || fstat(descriptor, &status) != 0)
-        return system_error(error, path);
-    if (S_ISDIR(status.st_mode))
-        return error_set(error, "%s: is a directory, where a file is needed", path);
-    if (!S_ISREG(status.st_mode))
-        return error_set(error, "%s: is a pipe or device; save it to a file first", path);
-    if ((uint64_t)status.st_size > PTRDIFF_MAX)
-        return error_set(error, "%s: too large for this machine's address space", path);
-    if (status.st_size == 0)
-        return true;
+    if (descriptor < 0 || fstat(descriptor, &status) != 0) {
+        system_error(error, path);
+    } else if (S_ISDIR(status.st_mode)) {
+        error_set(error, "%s: is a directory, where a file is needed", path);
+    } else if (!S_ISREG(status.st_mode)) {
+        error_set(error, "%s: is a pipe or device; save it to a file first", path);
+    } else {
+        *size = (uint64_t)status.st_size;
+        return descriptor;
+    }
+    close_descriptor(&descriptor);
+    return -1;
+}
 
+static bool map_range(struct arena *arena, int descriptor, const char *path, struct range range,
+                      struct bytes *content, struct error *error)
+{
+    const size_t lead = (size_t)(range.start % (uint64_t)sysconf(_SC_PAGESIZE));
+    if (range.end - range.start > PTRDIFF_MAX - lead)
+        return error_set(error, "%s: too large for this machine's address space", path);
+    if (range.end == range.start)
+        return true;
     struct mapping *mapping = ARENA_NEW(arena, struct mapping);
-    mapping->size = (size_t)status.st_size;
-    mapping->address = mmap(NULL, mapping->size, PROT_READ, MAP_PRIVATE, descriptor, 0);
+    mapping->size = (size_t)(range.end - range.start) + lead;
+    mapping->address =
+        mmap(NULL, mapping->size, PROT_READ, MAP_PRIVATE, descriptor, (off_t)(range.start - lead));
     if (mapping->address == MAP_FAILED)
         return system_error(error, path);
     arena_defer(arena, unmap, mapping);
-    *content = (struct bytes){mapping->address, mapping->size};
+    *content = (struct bytes){(const uint8_t *)mapping->address + lead, mapping->size - lead};
     return true;
+}
+
+bool file_map(struct arena *arena, const char *path, struct bytes *content, struct error *error)
+{
+    uint64_t size = 0;
+    const int descriptor ON_EXIT(close_descriptor) = open_regular(path, &size, error);
+    *content = (struct bytes){(const uint8_t *)"", 0};
+    return descriptor >= 0 &&
+           map_range(arena, descriptor, path, (struct range){0, size}, content, error);
+}
+
+bool file_map_part(struct arena *arena, const char *path, uint64_t offset, uint64_t size,
+                   struct bytes *content, struct error *error)
+{
+    uint64_t whole = 0;
+    const int descriptor ON_EXIT(close_descriptor) = open_regular(path, &whole, error);
+    *content = (struct bytes){(const uint8_t *)"", 0};
+    if (descriptor < 0)
+        return false;
+    if (offset > whole || size > whole - offset)
+        return error_set(error, "%s: the file shrank while it was being read", path);
+    return map_range(arena, descriptor, path, (struct range){offset, offset + size}, content,
+                     error);
 }
 
 static bool convert_utf16(struct arena *arena, struct bytes *content, struct error *error)

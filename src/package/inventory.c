@@ -179,13 +179,9 @@ bool member_load(struct arena *arena, const struct member *member, struct bytes 
     SCOPED_ARENA(scratch);
     const struct member_source *source = member->source;
     *content = (struct bytes){source->copy, (size_t)source->stored_size};
-    if (source->file) {
-        struct bytes file;
-        if (!file_map(source->coding.deflated ? scratch : arena, source->file, &file, error))
-            return false;
-        if (!bytes_slice(file, source->offset, source->stored_size, content))
-            return error_set(error, "%s: the file shrank while it was being read", source->file);
-    }
+    if (source->file && !file_map_part(source->coding.deflated ? scratch : arena, source->file,
+                                       source->offset, source->stored_size, content, error))
+        return false;
     return !source->in_zip || zip_extract(arena, *content, source->coding, content, error) ||
            error_prefix(error, "%s", member->path);
 }

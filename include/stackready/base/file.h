@@ -6,6 +6,9 @@
 
 /* Maps a regular file read-only until the arena is freed. Never blocks on a FIFO or device. */
 bool file_map(struct arena *arena, const char *path, struct bytes *content, struct error *error);
+/* The same for one part of it, at a cost that follows the part's size and not the file's. */
+bool file_map_part(struct arena *arena, const char *path, uint64_t offset, uint64_t size,
+                   struct bytes *content, struct error *error);
 
 #define FILE_TEXT_LIMIT ((size_t)1 << 30)
 
