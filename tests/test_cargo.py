@@ -94,3 +94,15 @@ rustflags = ["-Cforce-frame-pointers"]
         "armeabi-v7a": "kept",
         "x86_64": "omitted",
     }
+
+
+def test_an_override_does_not_inherit_strip(tmp_path):
+    text = """[package]
+name = "game"
+[profile.release]
+debug = true
+strip = true
+[profile.release.package.game]
+opt-level = 2
+"""
+    assert config(project(tmp_path, {"Cargo.toml": text}), "--abi", "x86")["debug_info"] == "full"

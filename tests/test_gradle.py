@@ -105,7 +105,10 @@ def test_ndk_build_gets_the_flags_and_the_abis(tmp_path):
         ('cFlags "-DSTAMP=${stamp()}"', "kept"),
         ("if (System.getenv('CI')) cFlags '-Wall'", "kept"),
         ("if (false) { cFlags '-g' } else if (true) cFlags '-fomit-frame-pointer'", "omitted"),
+        ("cppFlags += cFlags", "kept"),
         ("cFlags moreFlags()", "unknown"),
+        ("[cFlags, cppFlags].each { it << '-fomit-frame-pointer' }", "unknown"),
+        ("listOf(cFlags).forEach { it += '-fomit-frame-pointer' }", "unknown"),
         ("if (project.hasProperty('fast')) { cFlags '-fomit-frame-pointer' }", "unknown"),
         ("['-fomit-frame-pointer'].each { cFlags it }", "unknown"),
     ],
@@ -220,3 +223,8 @@ def test_settings_that_are_no_flags_get_a_remark(tmp_path, line, rule):
     found = remarks(project(tmp_path, {"build.gradle": script}))
     said = {name: found[name] for name in REMARK_RULES if name in found}
     assert said == ({rule: [("build.gradle", 2)]} if rule else {})
+
+
+def test_a_module_at_the_top_is_not_named_after_the_checkout(tmp_path):
+    path = project(tmp_path, {"build.gradle": KEEPING})
+    assert config(path, "--abi", "x86")["module"] == "build.gradle"

@@ -196,6 +196,9 @@ void cargo_translate(const struct cargo *cargo, const char *triple, struct build
     struct translation dependencies = crate;
     const struct toml *name = toml_get(toml_get(cargo->package, "package"), "name");
     const toml_list own = name ? overrides_for(cargo, name->text) : (toml_list){0};
+    /* Cargo lets an override inherit every setting but this one. */
+    if (own.count)
+        options[OPTION_STRIP] = (struct build_flag){0};
     read_profile(&crate, &own);
     const bool profile_lacks_debug = is_off(options[OPTION_DEBUGINFO].text);
     const flag_list words = cargo_rustflags(cargo, triple);

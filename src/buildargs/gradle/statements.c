@@ -62,6 +62,15 @@ static void run_possibly(struct script *script, struct tokens tokens, struct pla
     branch_join(branch, NULL);
 }
 
+/* Code that is handed a list of flags may add anything to it. */
+static void doubt_handed_list(struct script *script, const struct token *name, struct place place)
+{
+    if (place.dimension && word_is_one_of(place.tool, "cmake ndkBuild"))
+        table_append(
+            place.dimension->settings, arena_format(script->arena, "%s.%s", place.tool, name->text),
+            '\0', gradle_as_list(gradle_text(script, name->origin, name->text, FLAG_UNRESOLVED)));
+}
+
 /* Looks through code that we do not understand for what it may set. */
 static void run_foreign(struct script *script, struct tokens tokens, struct place place)
 {
@@ -69,6 +78,8 @@ static void run_foreign(struct script *script, struct tokens tokens, struct plac
         place = (struct place){PLACE_FOREIGN, .tool = ""};
     while (tokens.at < tokens.end) {
         const bool is_block = tokens_at(tokens, "{");
+        if (tokens_at(tokens, "cFlags cppFlags"))
+            doubt_handed_list(script, tokens.at, place);
         const struct tokens inner = tokens_step(&tokens);
         if (is_block)
             run_possibly(script, inner, place);
@@ -174,20 +185,37 @@ static bool set_android_property(struct script *script, struct place place, stru
     return true;
 }
 
+/* The tool's own lists may stand in the value, as in cppFlags += cFlags. */
+static void change_in_tool(struct script *script, struct place place, const char *key,
+                           struct link link, struct tokens rest)
+{
+    static const char *const lists[] = {"cFlags", "cppFlags"};
+    struct table *own = settings_at(script, place);
+    struct table *outer = script->scope;
+    script->scope = table_new(script->tracer, outer);
+    for (size_t index = 0; index < COUNT_OF(lists); index++) {
+        const struct traced *list =
+            table_get(own, arena_format(script->arena, "%s.%s", place.tool, lists[index]));
+        if (list && !table_get(outer, lists[index]))
+            table_set(script->scope, lists[index], list);
+    }
+    change(script, own, key, true, link, rest);
+    script->scope = outer;
+}
+
 static bool set_property(struct script *script, struct place place, struct link link,
                          struct tokens rest)
 {
     const char *name = property_name(script, link.name->text);
     const bool in_tool = word_is_one_of(place.tool, "cmake ndkBuild");
     const char *key = arena_format(script->arena, "%s.%s", place.tool, name);
-    struct table *own = settings_at(script, place);
     script->setting = link.name->text;
     if (word_is_one_of(name, "cFlags cppFlags") && !*place.tool)
         change(script, script->late.settings, arena_format(script->arena, "cmake.%s", name), true,
                link, rest);
     else if ((in_tool && word_is_one_of(name, "cFlags cppFlags arguments abiFilters")) ||
              string_equal(key, "ndk.abiFilters"))
-        change(script, own, key, true, link, rest);
+        change_in_tool(script, place, key, link, rest);
     else
         return place.kind == PLACE_ANDROID && set_android_property(script, place, link, rest);
     return true;

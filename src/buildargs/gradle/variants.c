@@ -202,9 +202,13 @@ static struct build_module model_of(const struct variant *variant)
 {
     const struct script *script = variant->script;
     const struct build_job *job = script->job;
+    /* The top folder's name depends on where the project was checked out. */
+    const char *named_after = file_is_same(script->directory, script->root_directory)
+                                  ? script->path
+                                  : table_get(script->extras, "projectDir")->text;
     return (struct build_module){
         .path = job->path,
-        .name = arena_string(job->arena, path_base(table_get(script->extras, "projectDir")->text)),
+        .name = arena_string(job->arena, path_base(named_after)),
         .kind = MODULE_WHOLE_BUILD,
         .system =
             string_ends_with(script->path, ".kts") ? BUILD_SYSTEM_GRADLE_KTS : BUILD_SYSTEM_GRADLE,
