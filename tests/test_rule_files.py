@@ -78,7 +78,8 @@ def test_a_pattern_that_runs_into_the_work_limit_is_not_checked():
 
 
 def test_the_first_fix_that_applies_is_used():
-    fixes = "fix:\n- {when: {abi: x86}, default: a}\n- default: '{thumb.percent}'\n- default: '{{{abi}}}'"
+    fixes = "fix:\n- {when: {abi: x86}, default: a}\n"
+    fixes += "- default: '{thumb.percent}'\n- default: '{{{abi}}}'"
     assert judge("when: {kind: library}\n" + fixes).finding("mine")["fix"] == "{arm64-v8a}"
 
 
