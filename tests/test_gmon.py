@@ -44,7 +44,8 @@ def test_real_run_agrees_with_gprof(position):
     )
     ticks = round(float(seconds[-1]) * 100)
     assert report.status == 0 and report.rules == {"gmon-usable"}
-    assert f"{ticks} ticks and {arcs} call arcs" in report.finding("gmon-usable")["message"]
+    message = report.finding("gmon-usable")["message"]
+    assert re.search(f" {ticks} ticks? and {arcs} call arcs", message)
 
 
 @rule_case("gmon-usable")

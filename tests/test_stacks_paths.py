@@ -14,7 +14,7 @@ SOURCE = FIXTURES / "stacks" / "paths.c"
 
 
 def build(*flags):
-    command = ["gcc", "-O2", "-Wl,--build-id", *flags, SOURCE]
+    command = ["gcc", "-O2", "-pthread", "-Wl,--build-id", *flags, SOURCE]
     return Path(shutil.copy(toolchain.cached("paths", command, SOURCE), ".")).resolve()
 
 
@@ -45,6 +45,16 @@ def test_stack_copy_that_holds_more_frames_than_perf_shows(faulty):
     return report
 
 
+@rule_case("profile-absent-stack-page")
+def test_largest_copy_stops_at_a_page_that_was_never_touched(faulty):
+    report = diagnose(record("array-unused" if faulty else "array-filled", "dwarf,32768"))
+    profile = report["profile"]
+    assert round(profile["whole_share"]) == (not faulty)
+    assert profile["alternatives"]["fp"]["broken_share"] < 0.1
+    report["findings"] = [item for item in report["findings"] if item["severity"] == "error"]
+    return report
+
+
 def test_caller_that_never_ran_is_not_blamed():
     assert culprit(diagnose(record("plain", "fp", OMIT_FRAMES))) in ("leaf", "work")
 
@@ -70,3 +80,10 @@ def test_text_is_not_judged_by_another_build_of_its_binary():
     report = diagnose(text, build("-O0"))
     assert "profile-symbols-stale" in report.rules
     assert report["profile"]["unjudged_share"] > 0.9
+
+
+def test_recording_without_its_closing_part_finds_its_files_by_inode():
+    content = record("sort", "dwarf").read_bytes()
+    profile = diagnose(write("cut.data", content[: len(content) // 2]))["profile"]
+    assert {library["pairing"] for library in profile["libraries"]} == {"local"}
+    assert profile["whole_share"] > 0.9

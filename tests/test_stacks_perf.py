@@ -56,7 +56,14 @@ def test_frame_pointers_throughout_raise_no_alarm(compiler):
 def test_task_of_std_async_is_the_start_of_its_thread():
     """Above the task lies pthread_once, which keeps no frame record in Debian's C library."""
     program = build("g++", *KEEP_FRAMES, "-DASYNC=1")
-    assert_whole(diagnose(record(program, "fp"), program))
+    recording = record(program, "fp")
+    assert_whole(diagnose(recording, program))
+
+    run("strip", program)
+    report = diagnose(recording, program)
+    causes = report["profile"]["causes"]
+    # The C library names that function only where its debug symbols are installed.
+    assert not any("pthread_once" in (cause["function"] or "") for cause in causes)
 
 
 def test_omitted_frame_pointers_are_blamed():

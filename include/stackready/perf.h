@@ -36,6 +36,7 @@ struct mapped_file {
     const char *apk;
     const char *member;
     uint64_t apk_offset; /* of the library, where a backtrace names only that; or 0 */
+    uint64_t inode;      /* on the recording machine; or 0 */
     /* Lower-case hex, or NULL. Often padded with zeroes: compare with recorded_build_id_is. */
     const char *build_id;
     VECTOR(struct recorded_symbol) symbols; /* by address */

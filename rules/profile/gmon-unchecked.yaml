@@ -4,7 +4,7 @@ severity: note
 subject: profile
 when:
   gmon.fit: unchecked
-message: "{name} holds {gmon.ticks} ticks and {gmon.arcs} call arcs; whether their addresses are right is unknown"
+message: "{name} holds {gmon.ticks} {gmon.ticks|tick|ticks} and {gmon.arcs} call {gmon.arcs|arc|arcs}; whether their addresses are right is unknown"
 explain: |
   A gmon.out does not name the binary that wrote it, so its addresses can be checked only against
   one that is given.

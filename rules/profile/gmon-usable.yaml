@@ -6,7 +6,7 @@ when:
   gmon.fit: fits
   gmon.ticks: {gt: 0}
   gmon.arcs: {gt: 0}
-message: "{name} fits {gmon.binary}, with {gmon.ticks} ticks and {gmon.arcs} call arcs"
+message: "{name} fits {gmon.binary}, with {gmon.ticks} {gmon.ticks|tick|ticks} and {gmon.arcs} call {gmon.arcs|arc|arcs}"
 explain: |
   Its call arcs lead to the `-pg` hooks of that binary, so gprof will name the right functions. A
   function's time is uncertain by about the square root of its ticks.

@@ -30,12 +30,15 @@ static bool read_mapping(struct perf_reader *reader, struct cursor *cursor, uint
     mapping.end = mapping.start + cursor_u64(cursor);
     mapping.file_offset = cursor_u64(cursor);
     const char *build_id = NULL;
+    uint64_t inode = 0;
     uint32_t protection = 0;
     if (type == RECORD_MMAP2) {
         const uint8_t *identity = cursor_take(cursor, FILE_IDENTITY_SIZE).data;
         if (identity && (misc & MISC_MMAP_BUILD_ID))
             build_id = string_hex(scratch,
                                   (struct bytes){identity + 4, LESSER(identity[0], BUILD_ID_SIZE)});
+        else if (identity)
+            inode = load_u64(identity + 8);
         protection = (uint32_t)cursor_u64(cursor);
         if (protection)
             mapping.executable = protection & PROTECTION_EXECUTE;
@@ -44,6 +47,7 @@ static bool read_mapping(struct perf_reader *reader, struct cursor *cursor, uint
     if (cursor->failed || (misc & MISC_MODE_MASK) != MISC_MODE_USER)
         return true;
     struct mapped_file *file = recording_file(reader->recording, path, build_id);
+    file->inode = inode;
     if (protection & PROTECTION_JIT_SYMBOLS) {
         file->kind = MAPPED_JIT;
         mapping.executable = true;

@@ -189,14 +189,15 @@ static void print_libraries(const struct terminal *terminal, const struct diagno
 
 static void print_gmon(const struct terminal *terminal, const struct recording *recording)
 {
+    const size_t arcs = recording->gmon->arcs.count;
     uint64_t ticks = 0;
     VECTOR_EACH(histogram, &recording->gmon->histograms)
         for (size_t bin = 0; bin < histogram->bin_count; bin++)
             ticks += histogram->bins[bin];
     terminal_print(terminal, STYLE_BOLD, "%s: ", recording->path);
-    terminal_print(terminal, STYLE_PLAIN, "a gprof profile with %s ticks and %s call arcs",
-                   terminal_count(terminal, ticks),
-                   terminal_count(terminal, recording->gmon->arcs.count));
+    terminal_print(terminal, STYLE_PLAIN, "a gprof profile with %s tick%s and %s call arc%s",
+                   terminal_count(terminal, ticks), ticks == 1 ? "" : "s",
+                   terminal_count(terminal, arcs), arcs == 1 ? "" : "s");
     terminal_newline(terminal);
 }
 

@@ -198,6 +198,8 @@ static struct loss explain_tables(const struct step *step, bool is_false)
         return blame_here(step, CAUSE_WRONG_UNWIND_ENTRY);
     if (step->traits->end == END_OUT_OF_STACK)
         return blame_here(step, CAUSE_STACK_COPY_CUT);
+    if (step->traits->end == END_ABSENT_PAGE)
+        return blame_here(step, CAUSE_ABSENT_PAGE);
     if (defeats_old_android(step))
         return blame_here(step, CAUSE_SEGMENT_LAYOUT);
     if (step->traits->end == END_NO_ENTRY && step->site->kind != SITE_CODE)
@@ -351,6 +353,9 @@ static bool has_true_caller(const struct step *step)
 /* Whether the frames up to `index` end in a start routine, and then only the runtime's code. */
 static bool has_passed_start(struct grader *grader, const struct walk *walk, size_t index)
 {
+    if (walk->traits.is_worker && index > 0 &&
+        root_runs_async_task(walk->sites[index], walk->sites[index - 1]))
+        return true;
     for (size_t at = index + 1; at-- > 0;) {
         const struct site *site = walk->sites[at];
         if (root_is_start_routine(grader, site, walk->traits.is_worker))

@@ -17,6 +17,8 @@ struct module {
     bool is_system;
     bool omits_records; /* most of its calling functions keep none */
     bool was_sought_locally;
+    bool was_searched_for_async;
+    bool has_only_async_tasks; /* its type names show std::async, and no std::packaged_task */
     int64_t agreement; /* pasted frames whose function starts where it does here, less the rest */
     uint64_t offset_shift; /* added to a mapped file offset, it gives one of `binary` */
 

@@ -1,5 +1,6 @@
 /* Pairs the files that a recording's processes mapped with the binaries at hand. */
 #include <sys/auxv.h>
+#include <sys/stat.h>
 #include <sys/utsname.h>
 
 #include "stacks/model.h"
@@ -221,10 +222,24 @@ static bool pair_with_symbols(struct grader *grader, struct module *module,
     return false;
 }
 
-static bool was_recorded_on_this_kernel(const struct recording *recording)
+static bool has_recorded_inode(const struct mapped_file *file)
+{
+    struct stat status;
+    return file->inode && stat(file->path, &status) == 0 && status.st_ino == file->inode;
+}
+
+/* A recorder that is killed writes neither build ids nor the kernel's release. */
+static bool was_recorded_here(const struct recording *recording, const struct mapped_file *file)
 {
     struct utsname system;
-    return uname(&system) == 0 && string_equal(recording->kernel_release, system.release);
+    if (recording->kernel_release)
+        return uname(&system) == 0 && string_equal(recording->kernel_release, system.release);
+    if (file->kind != MAPPED_VDSO)
+        return has_recorded_inode(file);
+    VECTOR_EACH(other, &recording->files)
+        if (has_recorded_inode(*other))
+            return true;
+    return false;
 }
 
 /* This process has the vDSO that every other of its ABI has on this kernel. */
@@ -272,7 +287,7 @@ static void pair_locally(struct grader *grader, struct module *module, const str
     if (!image || image->is_debug_only || !abi_fits(wanted->abi, image->abi) ||
         !(file->build_id
               ? has_recorded_id(arena, file, image)
-              : was_recorded_on_this_kernel(grader->recording) &&
+              : was_recorded_here(grader->recording, file) &&
                     (file->kind == MAPPED_VDSO || maps_code_of(image, wanted->mapping, 0)))) {
         arena_free(arena);
         return;

@@ -171,6 +171,26 @@ static bool starts_cxx_thread(const char *symbol, bool is_worker)
            (is_worker && strstr(symbol, "_Task_setter") && strstr(symbol, "_Invoker"));
 }
 
+static bool holds_text(struct bytes bytes, const char *text)
+{
+    return bytes.size && memmem(bytes.data, bytes.size, text, strlen(text));
+}
+
+bool root_runs_async_task(const struct site *site, const struct site *below)
+{
+    struct module *module = below->place->module;
+    if (!site->place->symbol || !strstr(site->place->symbol, "pthread_once") ||
+        below->place->symbol || !below->follows_call || below->call.is_direct || below->call.import)
+        return false;
+    if (!module->was_searched_for_async) {
+        const struct section *data = image_section(module->binary->image, ".rodata");
+        module->was_searched_for_async = true;
+        module->has_only_async_tasks = data && holds_text(data->content, "_Async_state_impl") &&
+                                       !holds_text(data->content, "11_Task_state");
+    }
+    return module->has_only_async_tasks;
+}
+
 bool root_is_plumbing(const struct place *place)
 {
     return (place->module && place->module->is_system) ||

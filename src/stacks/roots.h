@@ -11,6 +11,8 @@ bool root_starts_context(struct grader *grader, struct place *place);
 bool root_is_at(struct grader *grader, struct site *site);
 /* Whether the function is one that a thread or the program starts in, but which others may call. */
 bool root_is_start_routine(struct grader *grader, const struct site *site, bool is_worker);
+/* Whether `site` is pthread_once, running the task of std::async in a stripped program. */
+bool root_runs_async_task(const struct site *site, const struct site *below);
 /* Whether it is the system's or the C++ library's, such as may lie above a start routine. */
 bool root_is_plumbing(const struct place *place);
 /* Whether a function that has no caller calls `leaf`. */

@@ -197,7 +197,7 @@ void walk_records(struct grader *grader, const struct sample *sample, enum metho
                              shape->word_size, &address) ||
             !stack_copy_read(&stack, record + (uint64_t)shape->saved_frame_offset, shape->word_size,
                              &record)) {
-            if (sample->stack_is_cut && lowest - stack.address < FRAME_DISTANCE_LIMIT)
+            if (lowest - stack.address < FRAME_DISTANCE_LIMIT)
                 walk->traits.end = END_OUT_OF_STACK;
             return;
         }
@@ -276,7 +276,8 @@ void walk_tables(struct grader *grader, const struct sample *sample, struct walk
             return;
         }
         if (result != UNWIND_STEPPED) {
-            walk->traits.end = ends[result];
+            const bool is_absent = result == UNWIND_OUT_OF_STACK && !sample->stack_is_cut;
+            walk->traits.end = is_absent ? END_ABSENT_PAGE : ends[result];
             return;
         }
     }

@@ -14,6 +14,7 @@ enum walk_end {
     END_OUTERMOST,
     END_NO_ENTRY,
     END_OUT_OF_STACK,
+    END_ABSENT_PAGE, /* the kernel stopped copying before the room was full */
     END_FAILED,
     END_DEPTH_LIMIT,
     END_NO_BINARY,
