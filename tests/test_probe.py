@@ -15,13 +15,16 @@ from pathlib import Path
 import pytest
 
 from device.predictions import BUILDS, assert_agreement
-from support.probing import assert_walks, outcome, probe, threaded_program, work_library
+from support.probing import SOURCES, assert_walks, outcome, probe, threaded_program, work_library
 from support.rule_case import rule_case
 from support.tool import BUILD, ROOT, STACKREADY, ask, need, run, stackready, write
 from support.toolchain import KEEP_FRAMES, LLVM
 
 NATIVE = {"x86_64": "x86_64", "aarch64": "arm64-v8a"}.get(platform.machine())
 QUICK = ["--local", "--duration", "0.05"]
+# A process is sampled by the wall clock, and may get little of a loaded machine.
+BUSY = ["--local", "--duration", "0.7", "--rate", "1000"]
+PATIENT = ["--local", "--duration", "120"]  # for a command that ends by itself
 pytestmark = pytest.mark.skipif(not NATIVE, reason="needs an x86_64 or arm64 machine")
 
 
@@ -60,6 +63,11 @@ def running(*command):
             yield process
         finally:
             process.kill()
+
+
+def spinner():
+    run("gcc", "-O2", *KEEP_FRAMES, SOURCES / "spinner.c", "-o", "spinner")
+    return "./spinner"
 
 
 def fails(*arguments, **options):
@@ -184,6 +192,7 @@ def test_usual_flags_leave_the_chain_intact(command):
         ("gcc -pg", "mcount"),
         ("true", "true did not build the workload"),
         (" ", "names no compiler"),
+        ("-O2 -g", "names no compiler"),
         ("gcc $(touch pwned)", "gcc did not build the workload"),
         (f"clang{LLVM} --target=riscv64-linux-android35", "builds for riscv64"),
     ],
@@ -212,12 +221,30 @@ def test_flags_from_a_module_of_compile_commands():
     assert "there are: kept" in fails(*arguments, "other")
 
 
+@pytest.mark.skipif(NATIVE != "x86_64", reason="needs an x86_64 machine")
+def test_flags_of_a_module_are_not_measured_in_another_abi():
+    words = ["i686-linux-android24-clang", "-O2", "-o", "CMakeFiles/game.dir/a.c.o", "-c", "a.c"]
+    entry = {"directory": str(Path.cwd()), "file": "a.c", "arguments": words}
+    arguments = [*QUICK, write("compile_commands.json", json.dumps([entry])), "--module", "game"]
+    assert "builds for x86_64, but the flags of game are for x86" in fails(
+        *arguments, "--cc", "gcc"
+    )
+    assert probe(*arguments, "--cc", "gcc -m32").status == 0
+
+
+def test_settings_may_name_what_the_device_cannot_measure():
+    write(".stackready.yaml", "version: 1\nabis: [riscv64]\nmethods: [dwarf, gprof]\n")
+    report = probe(*QUICK)
+    assert report.status == 0
+    assert_walks(report, NATIVE)
+
+
 @pytest.mark.parametrize("method", ["fp", "dwarf"])
 def test_perf_and_diagnose_read_the_recording(method):
     need("perf")
     program = threaded_program("gcc", "good", bad_flags=KEEP_FRAMES)
     with running(program) as process:
-        report = probe(*QUICK[:2], 0.6, "--pid", process.pid, "--for", method, "--record", "p.data")
+        report = probe(*BUSY, "--pid", process.pid, "--for", method, "--record", "p.data")
     assert report.status == 0
 
     script = run("perf", "script", "-i", "p.data", "-F", "ip,sym", "--no-inline")
@@ -242,7 +269,7 @@ def test_recording_of_the_built_in_workloads():
 def test_command_is_sampled_in_all_threads_and_then_ended():
     program = threaded_program("gcc", "bin")
     script = 'echo $$ >pid; exec "$0"'
-    report = probe("--local", "--duration", 1, "--for", "dwarf", "--", "sh", "-c", script, program)
+    report = probe("--local", "--duration", 2, "--for", "dwarf", "--", "sh", "-c", script, program)
     assert report.status == 1
     assert report["profile"]["causes"][0]["library"] == str(program.parent / "libbad.so")
     assert outcome(report, "libgood.so")["dwarf"]["whole_share"] >= 0.9
@@ -255,11 +282,53 @@ def test_given_library_is_compared_with_the_running_one(faulty):
     program = threaded_program("gcc", "bin")
     given = work_library("gcc", "given/libgood.so", *KEEP_FRAMES, *["-DROUNDS=7"] * faulty)
     with running(program) as process:
-        report = probe("--local", "--duration", 0.5, "--pid", process.pid, given)
+        report = probe(*BUSY, "--pid", process.pid, given)
         assert process.poll() is None
     assert report.library["path"] == str(given)
     assert outcome(report, "libgood.so")["fp"]["predicted"] == "ready"
     return report
+
+
+@rule_case("probe-few-samples")
+def test_few_samples(faulty):
+    return probe(*PATIENT, "--rate", 50 if faulty else 1000, "--", spinner(), 150, 0)
+
+
+@rule_case("probe-inputs-unsampled")
+def test_given_library_that_no_stack_reaches(faulty):
+    program = threaded_program("gcc", "bin")
+    given = work_library("gcc", f"given/lib{'idle' if faulty else 'good'}.so", *KEEP_FRAMES)
+    with running(program) as process:
+        return probe(*BUSY, "--pid", process.pid, given)
+
+
+def test_healthy_program_gets_no_warning_about_libc():
+    report = probe(*PATIENT, "--rate", 1000, "--fail-on", "warning", "--", spinner(), 200, 0)
+    assert (report.status, report["findings"]) == (0, [])
+
+
+def test_command_that_fails_at_its_start_does_not_pass():
+    message = fails(*PATIENT, "--rate", 50, "--", spinner(), 100, 3)
+    assert "too few samples" in message and "exited with status 3" in message
+
+
+def test_replaced_library_asks_for_a_restart():
+    program = threaded_program("gcc", "bin")
+    with running(program) as process:
+        work_library("gcc", "new.so", "-DWORK=bad_work", *KEEP_FRAMES).replace("bin/libbad.so")
+        result = stackready("probe", *BUSY, "--for", "dwarf", "--pid", process.pid)
+    assert result.status == 1 and "restart the process" in result.err
+
+
+def test_process_in_another_mount_namespace_is_graded_by_its_own_files():
+    need("unshare")
+    threaded_program("gcc", "inside", bad_flags=KEEP_FRAMES)
+    program = threaded_program("gcc", "bin")
+    script = 'mount --bind inside bin && exec "$0"'
+    with running("unshare", "--map-root-user", "--mount", "sh", "-c", script, program) as process:
+        report = probe(*BUSY, "--for", "dwarf", "--pid", process.pid)
+    assert report.status == 0
+    assert outcome(report, "libbad.so")["dwarf"]["predicted"] == "ready"
 
 
 @pytest.mark.parametrize(
@@ -278,7 +347,11 @@ def test_given_library_is_compared_with_the_running_one(faulty):
         (["--app", "a.b"], "needs an Android device"),
         (["--for", "gprof"], "probe measures fp, fp-user and dwarf"),
         (["--module", "game"], "--module needs a compiler"),
-        (["--abi", "riscv64"], "runs none of the ABIs"),
+        (["--abi", "riscv64"], "--abi asks for riscv64"),
+        (["--abi", f"{NATIVE},riscv64"], "--abi asks for riscv64"),
+        (["--abi", "riscv64", "--cc", "gcc"], "which --abi leaves out"),
+        (["--pid", 2**31 - 1, "--record", "."], "cannot write .: Is a directory"),
+        (["--pid", 2**31 - 1, "/dev/null", "--record", "/dev/null"], "would overwrite the input"),
         (["app.apk"], "add --app"),
         (["--pid", 1, "gone.apk"], "gone.apk: No such file"),
         (["--record", "gone/perf.data"], "cannot write gone/perf.data"),

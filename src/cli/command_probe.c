@@ -100,7 +100,7 @@ static const char *check_combination(const struct invocation *invocation,
                                      const struct probe_options *options)
 {
     const bool has_inputs = invocation->operands.count;
-    if (invocation->methods >= TERM_BIT(PROBE_METHOD_COUNT))
+    if (cli_value(invocation, OPTION_FOR) && invocation->methods >= TERM_BIT(PROBE_METHOD_COUNT))
         return "probe measures fp, fp-user and dwarf; check judges the other methods";
     if (options->local && cli_value(invocation, OPTION_SERIAL))
         return "choose one of --local and --serial";
@@ -137,6 +137,17 @@ static const char *read_options(const struct invocation *invocation, struct prob
     return fault ? fault : check_combination(invocation, options);
 }
 
+/* Sets errno if not. */
+static bool can_write(struct arena *arena, const char *path)
+{
+    if (file_is_directory(path)) {
+        errno = EISDIR;
+        return false;
+    }
+    return access(path, W_OK) == 0 ||
+           (errno == ENOENT && access(path_directory(arena, path), W_OK | X_OK) == 0);
+}
+
 /* A mistyped path should not cost a whole run. */
 static bool check_paths(const struct invocation *invocation, const char *record_path)
 {
@@ -145,8 +156,12 @@ static bool check_paths(const struct invocation *invocation, const char *record_
             cli_say("%s: %s", *path, strerror(errno));
             return false;
         }
+        if (record_path && file_is_same(*path, record_path)) {
+            cli_say("--record would overwrite the input %s", *path);
+            return false;
+        }
     }
-    if (record_path && access(path_directory(invocation->arena, record_path), X_OK) != 0) {
+    if (record_path && !can_write(invocation->arena, record_path)) {
         cli_say("cannot write %s: %s", record_path, strerror(errno));
         return false;
     }
@@ -163,6 +178,9 @@ static enum exit_status run(const struct invocation *invocation)
     if (!check_paths(invocation, options.record_path) ||
         !cli_audit_options(invocation, &invocation->operands, &audit))
         return EXIT_TROUBLE;
+    /* The settings file speaks of all that a project ships, of which a device runs only some. */
+    audit.methods &= TERM_BIT(PROBE_METHOD_COUNT) - 1;
+    audit.abis = cli_value(invocation, OPTION_ABI) ? audit.abis : 0;
     options.audit = &audit;
 
     struct error error;

@@ -86,8 +86,7 @@ static const struct build_module *find_module(const struct session *session,
     return NULL;
 }
 
-static bool add_module_flags(const struct session *session, string_list *arguments,
-                             struct error *error)
+static bool add_module_flags(struct session *session, string_list *arguments, struct error *error)
 {
     const struct audit_options *audit = session->options->audit;
     const struct build_options options = {audit->abis, audit->variant, audit->min_sdk};
@@ -97,9 +96,11 @@ static bool add_module_flags(const struct session *session, string_list *argumen
             return false;
     }
     const struct build_module *module = find_module(session, &build, error);
-    if (module)
-        add_unit_flags(session->arena, largest_unit(module), arguments);
-    return module;
+    if (!module)
+        return false;
+    session->module_abi = module->abi;
+    add_unit_flags(session->arena, largest_unit(module), arguments);
+    return true;
 }
 
 static bool is_cplusplus(const string_list *arguments)
@@ -116,8 +117,8 @@ const char *compile_workload(struct session *session, struct error *error)
     struct arena *arena = session->arena;
     string_list arguments = {0};
     add_command_line(arena, session->options->compiler, &arguments);
-    if (arguments.count == 0) {
-        error_set(error, "--cc names no compiler");
+    if (arguments.count == 0 || arguments.items[0][0] == '-') {
+        error_set(error, "--cc names no compiler: put it first, as in --cc 'clang -O2'");
         return NULL;
     }
     if (session->options->module && !add_module_flags(session, &arguments, error))

@@ -66,6 +66,13 @@ static bool fetch(struct session *session, struct grading *grading, const char *
     return true;
 }
 
+/* A process in a container may have another file at the path than we do. */
+static const char *local_path(const struct session *session, const char *path)
+{
+    const char *own = arena_format(session->arena, "/proc/%u/root%s", session->options->pid, path);
+    return session->options->pid && file_is_regular(own) && !file_is_same(own, path) ? own : path;
+}
+
 bool fetch_sampled_files(struct session *session, struct grading *grading, struct error *error)
 {
     SCOPED_ARENA(scratch);
@@ -76,11 +83,16 @@ bool fetch_sampled_files(struct session *session, struct grading *grading, struc
         return false;
     VECTOR_EACH(entry, &finder.paths.entries) {
         const char *path = entry->key;
-        if (session->link.adb) {
+        const char *here = session->link.adb ? NULL : local_path(session, path);
+        if (string_ends_with(path, " (deleted)")) {
+            note_unreadable(session, path,
+                            "it was removed or replaced after it was loaded; "
+                            "restart the process, and probe again");
+        } else if (!here) {
             if (!fetch(session, grading, path, error))
                 return false;
-        } else if (file_is_regular(path)) {
-            VECTOR_PUSH(session->arena, &grading->files, (struct device_file){path, path, path});
+        } else if (file_is_regular(here)) {
+            VECTOR_PUSH(session->arena, &grading->files, (struct device_file){here, path, path});
         } else {
             note_unreadable(session, path, "it is gone, or in another mount namespace");
         }

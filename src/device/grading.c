@@ -123,10 +123,17 @@ static void note_stricter_verdict(const struct session *session, const struct au
 }
 
 void grading_add_outcome(const struct session *session, const struct audit *audit,
-                         const struct library *library, struct library_outcome outcome)
+                         const struct library *library, bool asked_about,
+                         struct library_outcome outcome)
 {
     const term_set asked = session->options->audit->methods;
-    const term_set wanted = asked ? asked : TERM_BIT(METHOD_FP) | TERM_BIT(METHOD_DWARF);
+    term_set wanted = asked ? asked : TERM_BIT(METHOD_FP) | TERM_BIT(METHOD_DWARF);
+    /*
+     * A library that nobody asked about, such as the libc below main, is worth a warning only where
+     * unwinders differ. Frame records read the same to every profiler.
+     */
+    if (!asked_about)
+        wanted &= TERM_BIT(METHOD_DWARF);
     outcome.name = library->name;
     for (enum method method = 0; method < PROBE_METHOD_COUNT; method++) {
         const struct measurement measured = outcome.by_method[method];

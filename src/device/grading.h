@@ -43,7 +43,8 @@ bool grading_record(const struct session *session, const struct perf_file *file,
 
 /* Adds a library to the result, and says so if `library`'s verdicts in `audit` are stricter. */
 void grading_add_outcome(const struct session *session, const struct audit *audit,
-                         const struct library *library, struct library_outcome outcome);
+                         const struct library *library, bool asked_about,
+                         struct library_outcome outcome);
 /* Makes a diagnosis, its findings and a prediction (which may be NULL) those of the result. */
 void grading_conclude(const struct session *session, struct diagnosis *diagnosis,
                       const struct audit *prediction);

@@ -95,7 +95,8 @@ struct probe_result *probe_run(struct arena *arena, const struct probe_options *
         .min_whole = options->min_whole,
         .overhead = -1,
     };
-    struct session session = {arena, options, result, {.arena = arena, .options = options}};
+    struct session session = {
+        arena, options, result, {.arena = arena, .options = options}, .module_abi = ABI_ANY};
     const bool done = link_open(&session.link, error) && survey_device(&session, error) &&
                       allow_for_refusal(&session, error) && probe_target(&session, error);
     link_close(&session.link);

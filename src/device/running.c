@@ -56,6 +56,9 @@ static bool check_capture(const struct session *session, const struct capture *c
     if (capture->samples == 0)
         return error_set(error, "no sample of %s was taken: %s", subject,
                          ending ? ending : "it was idle, so keep it busy while the probe runs");
+    /* What a command does before it fails at its start says nothing of the program. */
+    if (capture->samples < LEAST_SAMPLES && capture->end.target_ended && capture->end.wait_status)
+        return error_set(error, "too few samples of %s were taken: %s", subject, ending);
     if (ending)
         VECTOR_PUSH(session->arena, &session->result->notices,
                     arena_format(session->arena, "%s: %s", subject, ending));
@@ -121,7 +124,8 @@ static const struct library *find_given(struct arena *arena, const struct audit 
     return found;
 }
 
-static void compare_library(const struct session *session, const struct grading *grading,
+/* Whether stacks pass through the library, and it is among those given. */
+static bool compare_library(const struct session *session, const struct grading *grading,
                             const struct audit *given, const struct library *installed)
 {
     struct library_outcome outcome = {0};
@@ -131,7 +135,7 @@ static void compare_library(const struct session *session, const struct grading 
         samples += outcome.by_method[method].samples;
     }
     if (samples == 0)
-        return;
+        return false;
     const char *difference = NULL;
     const struct library *twin =
         given ? find_given(session->arena, given, installed, &difference) : NULL;
@@ -143,7 +147,9 @@ static void compare_library(const struct session *session, const struct grading 
         facts_set_text(&facts, FACT_PROBE_OTHER_BUILD, difference);
         session_judge(session, &facts);
     }
-    grading_add_outcome(session, twin ? given : grading->audit, twin ? twin : installed, outcome);
+    grading_add_outcome(session, twin ? given : grading->audit, twin ? twin : installed, twin,
+                        outcome);
+    return twin;
 }
 
 static uint64_t most_samples(const struct library_outcome *outcome)
@@ -185,6 +191,18 @@ static bool grade(struct session *session, struct grading *grading, struct error
     return true;
 }
 
+/* A share can pass, and yet say little of the code that the user cares about. */
+static void judge_evidence(const struct session *session, const struct capture *capture,
+                           bool inputs_unsampled)
+{
+    struct facts facts = {0};
+    facts_set_text(&facts, FACT_NAME, session->result->subject);
+    facts_set_number(&facts, FACT_PROBE_SAMPLES, (double)capture->samples);
+    facts_set_flag(&facts, FACT_PROBE_FEW_SAMPLES, capture->samples < LEAST_SAMPLES);
+    facts_set_flag(&facts, FACT_PROBE_INPUTS_UNSAMPLED, inputs_unsampled);
+    session_judge(session, &facts);
+}
+
 bool probe_running(struct session *session, struct error *error)
 {
     struct probe_result *result = session->result;
@@ -199,8 +217,10 @@ bool probe_running(struct session *session, struct error *error)
     const struct audit *given = inputs->inputs.count ? audit_run(session->arena, inputs) : NULL;
     const enum method method = grading_decisive_method(session, result->by_method);
     grading_conclude(session, grading->by_method[method], given);
+    bool sampled_given = false;
     VECTOR_EACH(library, &grading->audit->libraries)
-        compare_library(session, grading, given, *library);
+        sampled_given |= compare_library(session, grading, given, *library);
+    judge_evidence(session, capture, given && given->libraries.count && !sampled_given);
     VECTOR_SORT(&result->libraries, compare_outcomes);
     return grading_record(session, &grading->file, method, error);
 }

@@ -10,6 +10,7 @@ struct session {
     struct link link;
     VECTOR(const struct machine *) machines; /* those that run, the kernel's own first */
     struct wire_hello hello;                 /* of the first */
+    enum abi module_abi;                     /* that the flags of --module are for, or ABI_ANY */
 };
 
 /* Pushes the samplers, and fills `machines` and the result's device facts. */

@@ -142,16 +142,28 @@ static bool is_among(const struct machine *machine, term_set abis)
            (abi_is_arm32(machine->abi) && (abis & TERM_BIT(ABI_ARMEABI)));
 }
 
+static const struct machine *find_machine(const struct session *session, enum abi abi)
+{
+    VECTOR_EACH(machine, &session->machines) {
+        if (is_among(*machine, TERM_BIT(abi)))
+            return *machine;
+    }
+    return NULL;
+}
+
 bool probe_built_in(struct session *session, struct error *error)
 {
     const term_set wanted = session->options->audit->abis;
+    for (enum abi abi = 0; abi < ABI_COUNT; abi++) {
+        if ((wanted & TERM_BIT(abi)) && !find_machine(session, abi))
+            return error_set(error, "--abi asks for %s, which this %s device does not run",
+                             abi_names[abi], abi_names[session->machines.items[0]->abi]);
+    }
     VECTOR_EACH(machine, &session->machines) {
         if ((!wanted || is_among(*machine, wanted)) && !walk_machine(session, *machine, error))
             return false;
     }
-    return session->result->walks.count ||
-           error_set(error, "this device runs none of the ABIs of --abi; its own is %s",
-                     abi_names[session->machines.items[0]->abi]);
+    return true;
 }
 
 static const struct machine *machine_for(const struct session *session, const char *library,
@@ -160,12 +172,23 @@ static const struct machine *machine_for(const struct session *session, const ch
     enum abi abi = ABI_ANY;
     if (!workload_inspect(session->arena, library, &abi, error))
         return NULL;
-    VECTOR_EACH(machine, &session->machines) {
-        if (is_among(*machine, TERM_BIT(abi)))
-            return *machine;
-    }
-    error_set(error, "the compiler builds for %s, which this %s device does not run",
-              abi_names[abi], abi_names[session->machines.items[0]->abi]);
+    const struct machine *machine = find_machine(session, abi);
+    const term_set wanted = session->options->audit->abis;
+    if (!machine)
+        error_set(error, "the compiler builds for %s, which this %s device does not run",
+                  abi_names[abi], abi_names[session->machines.items[0]->abi]);
+    else if (wanted && !is_among(machine, wanted))
+        error_set(error,
+                  "the compiler builds for %s, which --abi leaves out: choose the target "
+                  "in --cc",
+                  abi_names[abi]);
+    else if (session->module_abi != ABI_ANY && !is_among(machine, TERM_BIT(session->module_abi)))
+        error_set(error,
+                  "the compiler builds for %s, but the flags of %s are for %s: choose the "
+                  "target in --cc, or the module's ABI with --abi",
+                  abi_names[abi], session->options->module, abi_names[session->module_abi]);
+    else
+        return machine;
     return NULL;
 }
 
@@ -205,6 +228,6 @@ bool probe_flags(struct session *session, struct error *error)
     memcpy(outcome.by_method, chain.by_method, sizeof outcome.by_method);
     memcpy(session->result->by_method, chain.by_method, sizeof chain.by_method);
     VECTOR_EACH(audited, &grading->audit->libraries)
-        grading_add_outcome(session, grading->audit, *audited, outcome);
+        grading_add_outcome(session, grading->audit, *audited, true, outcome);
     return grading_record(session, &grading->file, method, error);
 }
