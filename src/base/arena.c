@@ -18,6 +18,8 @@
 #else
 #define SHARED_LIMIT 4096
 #endif
+/* Shared blocks double in size, because thousands of small arenas can be alive at once. */
+#define FIRST_BLOCK_SIZE 1024
 #define SHARED_BLOCK_SIZE 32768
 
 struct block {
@@ -37,6 +39,7 @@ struct arena {
     struct deferred *deferred;
     unsigned char *spare;
     size_t spare_size;
+    size_t block_size; /* of the latest shared block */
 };
 
 static void (*exhaustion_handler)(void);
@@ -131,8 +134,10 @@ static void *allocate(struct arena *arena, size_t size, bool zeroed)
         return add_block(arena, size, zeroed);
     const size_t padded = (size + alignof(max_align_t) - 1) & ~(alignof(max_align_t) - 1);
     if (!arena->spare || padded > arena->spare_size) {
-        arena->spare = add_block(arena, SHARED_BLOCK_SIZE, false);
-        arena->spare_size = SHARED_BLOCK_SIZE;
+        const size_t doubled = LESSER(2 * arena->block_size, SHARED_BLOCK_SIZE);
+        arena->block_size = GREATER(GREATER(doubled, FIRST_BLOCK_SIZE), padded);
+        arena->spare = add_block(arena, arena->block_size, false);
+        arena->spare_size = arena->block_size;
     }
     void *memory = arena->spare;
     arena->spare += padded;

@@ -193,13 +193,12 @@ static bool needs_sweep(const function_list *starts)
 }
 
 function_list discover_functions(struct arena *arena, const struct image *image,
-                                 const function_list *starts)
+                                 const function_list *starts, const target_list *pointers)
 {
     SCOPED_ARENA(scratch);
-    const target_list pointers = starts_from_pointers(scratch, image);
     function_list functions = *starts;
     for (unsigned number = 1;; number++) {
-        struct round round = {scratch, image, &pointers, .is_first = number == 1};
+        struct round round = {scratch, image, pointers, .is_first = number == 1};
         target_list calls = {0};
         VECTOR_EACH(region, &image->code) {
             if (!region->is_plt)

@@ -264,8 +264,9 @@ static bool is_fragment(const struct examination *exam, const struct cfi_summary
         return (cfi->cfa_registers & REGISTER_BIT(set->frame_register) &&
                 cfi->frame_address == function->address) ||
                (!opens && cfi->saved_registers & set->callee_saved);
-    return exam->calls && !opens && function->source == SOURCE_SWEEP &&
-           (has_link || function->address % 16 != 0);
+    const bool may_be_entry = !has_link && (function->address % 16 == 0 ||
+                                            (set->word_size == 8 && function->moves_stack));
+    return exam->calls && !opens && function->source == SOURCE_SWEEP && !may_be_entry;
 }
 
 static bool is_veneer(const struct examination *exam, struct stub *stub)

@@ -132,8 +132,12 @@ static void complete_plt(const struct code_map *map)
     struct function *functions = map->functions.items;
     for (size_t i = 0; i < map->functions.count; i++) {
         struct function *function = &functions[i];
-        if (function->role != ROLE_TAIL_ONLY || function->name ||
-            function->source != SOURCE_SWEEP || function->size > PLT_HEADER_SIZE_LIMIT ||
+        /* lld ends .ARM.exidx with an entry for what follows the code, which is the PLT. */
+        const bool is_unclaimed =
+            function->source == SOURCE_SWEEP ||
+            (function->source == SOURCE_UNWIND_ENTRY && map->image->machine == EM_ARM);
+        if (function->role != ROLE_TAIL_ONLY || function->name || !is_unclaimed ||
+            function->size > PLT_HEADER_SIZE_LIMIT ||
             !region_at(map->image, function->address)->may_hold_data)
             continue;
         if ((i > 0 && functions[i - 1].in_plt && functions[i - 1].size < function->size) ||
@@ -174,6 +178,32 @@ static void add_up(struct code_map *map)
     }
 }
 
+/* The symbols and the relocations are read side by side, each into its own arenas. */
+struct groundwork {
+    struct code_map *map;
+    const struct image *symbols;
+    const struct unwind_tables *tables;
+    struct arena *arena;
+    struct arena *scratch;
+    struct arena *linkage_arena;
+    struct arena *pointer_arena;
+    function_list starts;
+    target_list pointers;
+};
+
+static void lay_groundwork(void *context, size_t part)
+{
+    struct groundwork *work = context;
+    const struct image *image = work->map->image;
+    if (part == 0) {
+        work->starts =
+            starts_from_tables(work->scratch, work->arena, image, work->symbols, work->tables);
+    } else {
+        work->map->linkage = linkage_read(work->linkage_arena, image);
+        work->pointers = starts_from_pointers(work->pointer_arena, image);
+    }
+}
+
 struct code_map *code_map_build(struct arena *arena, const struct image *image,
                                 const struct image *symbols, const struct unwind_tables *tables)
 {
@@ -182,9 +212,11 @@ struct code_map *code_map_build(struct arena *arena, const struct image *image,
     if (!arch_instruction_set(image->abi, ENCODING_NONE) || image->is_debug_only)
         return map;
     SCOPED_ARENA(scratch);
-    map->linkage = linkage_read(arena, image);
-    const function_list starts = starts_from_tables(scratch, arena, image, symbols, tables);
-    function_list functions = discover_functions(scratch, image, &starts);
+    struct groundwork work = {map, symbols, tables, arena, scratch, arena_new(), arena_new()};
+    arena_adopt(arena, work.linkage_arena);
+    arena_adopt(scratch, work.pointer_arena);
+    parallel_for(2, lay_groundwork, &work);
+    function_list functions = discover_functions(scratch, image, &work.starts, &work.pointers);
     VECTOR_EACH(region, &image->code) {
         if (region->is_plt)
             add_plt_entries(scratch, map->linkage, region, &functions);

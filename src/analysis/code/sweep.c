@@ -98,6 +98,17 @@ static bool restores_frame(const struct reader *reader)
            now->registers & REGISTER_BIT(set->link_register);
 }
 
+/* An x86 function can call before it saves a register, if only to learn its own address. */
+static bool calls_as_entry(const struct trace *trace, const struct reader *ahead, int64_t depth)
+{
+    if (has_link_register(ahead))
+        return false;
+    /* At an x86_64 call sp is a multiple of 16, so only at an entry is it 8 from one. */
+    if (ahead->set->word_size == 8 && depth > 0 && depth % 16 == 8)
+        return true;
+    return (depth > 0 || ahead->address == trace->piece) && trace->piece % 16 == 0;
+}
+
 static enum piece judge_step(const struct trace *trace, const struct reader *ahead, int64_t depth)
 {
     const struct instruction *now = &ahead->now;
@@ -108,11 +119,8 @@ static enum piece judge_step(const struct trace *trace, const struct reader *ahe
         return PIECE_OPENS;
     if (links_aside(ahead))
         return PIECE_UNDECIDED;
-    /* An x86 function can call before it saves a register, if only to learn its own address. */
-    const bool may_be_entry = depth > 0 || ahead->address == trace->piece;
     if (instruction_is_call(now))
-        return !has_link_register(ahead) && may_be_entry && trace->piece % 16 == 0 ? PIECE_OPENS
-                                                                                   : PIECE_DEPENDS;
+        return calls_as_entry(trace, ahead, depth) ? PIECE_OPENS : PIECE_DEPENDS;
     if (depth < 0 || (restores_frame(ahead) && depth == 0))
         return PIECE_DEPENDS;
     if (now->operation == OP_JUMP && range_has(behind, now->target))
@@ -298,6 +306,8 @@ static bool call_ends_piece(const struct trace *trace)
         return false;
     if (reader->set->encoding == ENCODING_THUMB && seems_arm(reader, reader->next) &&
         is_arm_prologue(trace->sweep, reader->next))
+        return true;
+    if (!has_link_register(reader) && pointer_to(trace->sweep, reader->next))
         return true;
     struct reader ahead = *reader;
     ahead.pool = NULL;

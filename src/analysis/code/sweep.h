@@ -26,4 +26,4 @@ void sweep_span(struct sweep *sweep, const struct span *span);
 
 /* Every function outside the PLT, by address, with only its bounds, name, source and encoding. */
 function_list discover_functions(struct arena *arena, const struct image *image,
-                                 const function_list *starts);
+                                 const function_list *starts, const target_list *pointers);
