@@ -202,6 +202,11 @@ def test_flags_that_give_no_workload(command, message):
     assert not Path("pwned").exists()
 
 
+def test_files_that_the_compiler_leaves_are_removed():
+    assert "did not build" in fails("--local", "--cc", "sh -c 'mktemp && touch made; exit 1'")
+    assert Path("made").exists() and os.listdir(os.environ["TMPDIR"]) == []
+
+
 def test_flags_from_a_module_of_compile_commands():
     def entry(module, *flags):
         output = f"CMakeFiles/{module}.dir/{module}.c.o"

@@ -94,6 +94,21 @@ static void release(void *object)
         text_free(&process->texts[stream]);
 }
 
+static char **environment_of(const struct process *process)
+{
+    const char *directory = process->request.temporary_directory;
+    if (!directory)
+        return environ;
+    VECTOR(char *) variables = {0};
+    VECTOR_PUSH(process->arena, &variables, arena_format(process->arena, "TMPDIR=%s", directory));
+    for (char **variable = environ; *variable; variable++) {
+        if (!string_starts_with(*variable, "TMPDIR="))
+            VECTOR_PUSH(process->arena, &variables, *variable);
+    }
+    VECTOR_PUSH(process->arena, &variables, NULL);
+    return variables.items;
+}
+
 /* Returns an errno. `files` become the child's standard streams. */
 static int spawn(struct process *process, const int files[3])
 {
@@ -114,7 +129,8 @@ static int spawn(struct process *process, const int files[3])
     posix_spawnattr_setflags(&attributes, POSIX_SPAWN_SETPGROUP | POSIX_SPAWN_SETSIGDEF);
 
     pid_t pid = 0;
-    const int failure = posix_spawnp(&pid, vector[0], &actions, &attributes, vector, environ);
+    const int failure =
+        posix_spawnp(&pid, vector[0], &actions, &attributes, vector, environment_of(process));
     posix_spawnattr_destroy(&attributes);
     posix_spawn_file_actions_destroy(&actions);
     process->pid = failure ? 0 : pid;

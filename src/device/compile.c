@@ -137,9 +137,11 @@ const char *compile_workload(struct session *session, struct error *error)
     VECTOR_PUSH(arena, &arguments, "-o");
     VECTOR_PUSH(arena, &arguments, library);
 
+    /* A compiler that is ended early leaves its files, so they go where ours do. */
     const struct process_request request = {.arguments = &arguments,
                                             .silence_seconds = session->options->timeout_seconds,
-                                            .interrupted = session->options->interrupted};
+                                            .interrupted = session->options->interrupted,
+                                            .temporary_directory = session->link.host_directory};
     struct process_result result;
     if (!process_run(arena, &request, &result, error) || !session_goes_on(session, error))
         return NULL;

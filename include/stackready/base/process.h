@@ -15,6 +15,7 @@ struct process_request {
     bool hold_input;              /* standard input stays open, and empty, while it is waited for */
     unsigned silence_seconds;     /* it is ended once it has written nothing for so long */
     const volatile sig_atomic_t *interrupted; /* it is ended once this is set; may be NULL */
+    const char *temporary_directory;          /* its TMPDIR; NULL leaves it ours */
 };
 
 enum process_ending {
