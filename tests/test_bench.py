@@ -1,5 +1,6 @@
 """The benchmarks' own arithmetic, inputs and reference, at sizes that take no time."""
 
+import re
 import sys
 
 import pytest
@@ -8,7 +9,7 @@ from bench import accuracy, inputs, published, speed, tables
 from bench.reference import disassemble, symbols
 from bench.timing import Command, Cost, best_costs, peak_memory
 from support.programs import program
-from support.tool import write
+from support.tool import stackready, write
 from support.toolchain import OMIT_FRAMES, library, source_file
 
 MB = 1 << 20
@@ -95,4 +96,5 @@ def test_a_symbol_file_over_4_gb_is_matched_in_little_memory():
     [(speed.many_functions, 10_000), (speed.many_packages, 3), (speed.diagnose, 10_000)],
 )
 def test_the_generated_inputs_give_the_expected_reports(make, size):
-    assert peak_memory(make(size).command) > 0
+    command = make(size).command
+    assert re.search(command.expect, stackready(*command.words[1:]).out)

@@ -44,6 +44,8 @@ def made_once(path, make):
 
 def tarball(package):
     name = package.lstrip("@").replace("/", "-").replace("@", "-") + ".tgz"
+    if not (CACHE / "npm" / name).exists() and not shutil.which("npm"):
+        raise SystemExit(f"npm is needed to fetch {package}; on Debian: apt-get install npm")
     path = made_once(
         CACHE / "npm" / name,
         lambda place: run("npm", "pack", "--ignore-scripts", package, cwd=place.parent),
