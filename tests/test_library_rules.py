@@ -375,3 +375,13 @@ void *entries[] = {step};
 def test_small_unnamed_functions_of_the_user_do_not_pass_for_stubs(compiler, text):
     built = combined(compiler, (callers(30), *KEEP_FRAMES), (source_file(text), *OMIT_FRAMES))
     assert check(stripped(built)).library["verdicts"]["fp"] == "degraded"
+
+
+@pytest.mark.parametrize(
+    "name, rule",
+    [("__udivmoddi4", "runtime-frame-pointer-missing"), ("__modulate", "frame-pointer-missing")],
+)
+def test_only_the_real_arithmetic_helpers_count_as_runtime(name, rule):
+    source = source_file(RUNTIME.replace("__cxa_guard_acquire", name))
+    report = check(combined("arm64", (source, "-g0", *OMIT_FRAMES)))
+    assert {fired for fired in report.rules if "frame-pointer" in fired} == {rule}

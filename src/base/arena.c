@@ -125,7 +125,7 @@ static void *add_block(struct arena *arena, size_t size, bool zeroed)
 
 static bool has_own_block(size_t size)
 {
-    return size + 1 > SHARED_LIMIT;
+    return SHARED_LIMIT == 0 || size + 1 > SHARED_LIMIT;
 }
 
 static void *allocate(struct arena *arena, size_t size, bool zeroed)

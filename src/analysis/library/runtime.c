@@ -60,6 +60,16 @@ static bool is_runtime_source(const char *source)
     return false;
 }
 
+/* Their names end in a machine mode and a count of operands, as in __udivmoddi4. */
+static bool is_arithmetic_helper(const char *name)
+{
+    static const char *const operations[] = {"__udiv", "__div", "__umod", "__mod", "__mul"};
+    if (!starts_with_any(name, operations, COUNT_OF(operations)))
+        return false;
+    const char *end = name + strlen(name);
+    return strchr("sdtxh", end[-3]) && strchr("ifc", end[-2]) && strchr("34", end[-1]);
+}
+
 static enum owner owner_by_name(const char *name)
 {
     static const char *const cxx_runtime[] = {
@@ -88,27 +98,14 @@ static enum owner owner_by_name(const char *name)
         "_ZZ",
     };
     static const char *const c_runtime[] = {
-        "__cxa_",
-        "_Unwind_",
-        "___Unwind_",
-        "__gnu_",
-        "__gxx_",
-        "__aeabi_",
-        "__unw_",
-        "__emutls_",
-        "__dynamic_cast",
-        "emutls_",
-        "__udiv",
-        "__div",
-        "__umod",
-        "__mod",
-        "__mul",
-        "__aarch64_",
-        "__restore_core_regs",
-        "__register_frame",
-        "__deregister_frame",
-        "__libunwind_",
-        "abort_message",
+        "__cxa_",           "_Unwind_",
+        "___Unwind_",       "__gnu_",
+        "__gxx_",           "__aeabi_",
+        "__unw_",           "__emutls_",
+        "__dynamic_cast",   "emutls_",
+        "__aarch64_",       "__restore_core_regs",
+        "__register_frame", "__deregister_frame",
+        "__libunwind_",     "abort_message",
     };
     static const char *const c_either[] = {"__", "_GLOBAL__", "unw", "OUTLINED_"};
     if (!name)
@@ -118,7 +115,7 @@ static enum owner owner_by_name(const char *name)
             return OWNER_RUNTIME;
         return starts_with_any(name, cxx_either, COUNT_OF(cxx_either)) ? OWNER_UNCLEAR : OWNER_USER;
     }
-    if (starts_with_any(name, c_runtime, COUNT_OF(c_runtime)))
+    if (starts_with_any(name, c_runtime, COUNT_OF(c_runtime)) || is_arithmetic_helper(name))
         return OWNER_RUNTIME;
     return starts_with_any(name, c_either, COUNT_OF(c_either)) ? OWNER_UNCLEAR : OWNER_USER;
 }
