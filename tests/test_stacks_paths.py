@@ -14,7 +14,7 @@ SOURCE = FIXTURES / "stacks" / "paths.c"
 
 
 def build(*flags):
-    command = ["gcc", "-O2", "-pthread", "-Wl,--build-id", *flags, SOURCE]
+    command = ["gcc", "-O2", "-pthread", "-Wl,--build-id", *flags, SOURCE, "-lm"]
     return Path(shutil.copy(toolchain.cached("paths", command, SOURCE), ".")).resolve()
 
 
@@ -65,6 +65,15 @@ def test_callback_from_the_c_library_is_blamed_on_the_system():
     cause = diagnose(recording)["profile"]["causes"][0]
     assert (cause["rule"], Path(cause["library"]).name) == ("profile-no-frame-record", "libc.so.6")
     assert "break in the system's libraries" in stackready("diagnose", recording).out
+
+
+def test_leaf_behind_a_frameless_wrapper_loses_two_callers():
+    """Debian's pow keeps no record, and calls the function that does the work through an IFUNC."""
+    profile = diagnose(record("pow", "fp"))["profile"]
+    assert profile["whole_share"] < 0.4
+    assert Path(profile["causes"][0]["library"]).name == "libm.so.6"
+    # Its log jumps there instead, so only the one caller is lost.
+    assert diagnose(record("log", "fp"))["profile"]["whole_share"] > 0.6
 
 
 @pytest.mark.parametrize("call_graph", ["fp", "dwarf"])

@@ -110,7 +110,7 @@ static void print_alternatives(const struct terminal *terminal, const struct dia
     };
     for (enum method method = 0; method < METHOD_COUNT; method++) {
         const struct tally *tally = &diagnosis->alternatives[method];
-        if (tally->graded == tally->samples[GRADE_UNJUDGED])
+        if (tally->samples[GRADE_UNJUDGED] >= tally->graded - tally->graded / 10)
             continue;
         terminal_print(terminal, STYLE_PLAIN, "  %s, %s would be whole", ways[method],
                        share_of(terminal, tally, GRADE_WHOLE));

@@ -1,8 +1,11 @@
 #include "stacks/flow.h"
 
+#include "stackready/arch.h"
+
 enum {
     REACH_LIMIT = 48, /* past this many functions, a call is taken to be able to lead anywhere */
     HIDDEN_CALLER_LIMIT = 32,
+    PLT_INSTRUCTION_LIMIT = 2, /* endbr64, and the jump */
 };
 
 /* Callers of one function. */
@@ -54,6 +57,112 @@ static const struct function *find_export(struct grader *grader, struct module *
 bool flow_is_exported(struct grader *grader, const struct place *place)
 {
     return place->symbol && find_export(grader, place->module, place->symbol) == place->function;
+}
+
+static void add_entrance(struct arena *arena, const struct code_map *code, struct map *entrances,
+                         uint64_t address)
+{
+    const struct function *function = code_map_find(code, address);
+    if (function)
+        map_enter(arena, entrances, &function, sizeof function)->value = (void *)function;
+}
+
+static void add_choices(struct arena *arena, const struct code_map *code, struct map *entrances,
+                        uint64_t chooser_address)
+{
+    SCOPED_ARENA(scratch);
+    const struct function *chooser = code_map_find(code, chooser_address);
+    if (!chooser)
+        return;
+    const struct outline *outline = outline_read(scratch, code, chooser);
+    VECTOR_EACH(pointer, &outline->pointers)
+        add_entrance(arena, code, entrances, pointer->target);
+}
+
+struct slot_search {
+    uint64_t slot;
+    uint64_t chooser;
+};
+
+static void match_slot(void *context, const struct relocation *relocation)
+{
+    struct slot_search *search = context;
+    if (relocation->address == search->slot && relocation->type == R_X86_64_IRELATIVE)
+        search->chooser = (uint64_t)relocation->addend;
+}
+
+/* The chooser of the inner IFUNC whose PLT entry lies at `address`, or 0. */
+static uint64_t chooser_behind(const struct code_map *code, uint64_t address)
+{
+    const struct function *function = code_map_find(code, address);
+    if (!function || !function->in_plt)
+        return 0;
+    const struct instruction_set *set = arch_instruction_set(code->image->abi, function->encoding);
+    struct instruction instruction = {0};
+    for (unsigned count = 0; count < PLT_INSTRUCTION_LIMIT; count++) {
+        const struct bytes bytes = image_bytes_at(code->image, address);
+        if (!bytes.size)
+            return 0;
+        set->decode(bytes, address, &instruction);
+        if (instruction.operation == OP_JUMP_INDIRECT)
+            break;
+        address += instruction.size;
+    }
+    struct slot_search search = {.slot = instruction.target};
+    if (instruction.operation == OP_JUMP_INDIRECT && instruction.through_memory)
+        image_each_relocation(code->image, match_slot, &search);
+    return search.chooser;
+}
+
+static struct map list_imports(struct arena *arena, const struct grader *grader)
+{
+    struct map imports = {0};
+    VECTOR_EACH(entry, &grader->modules.entries) {
+        const struct binary *binary = ((const struct module *)entry->value)->binary;
+        const size_t count = binary ? image_symbol_count(binary->image, SYMBOLS_DYNAMIC) : 0;
+        for (size_t index = 0; index < count; index++) {
+            const struct symbol symbol = image_symbol(binary->image, SYMBOLS_DYNAMIC, index);
+            if (!symbol.defined)
+                map_put(arena, &imports, symbol.name, entry->value);
+        }
+    }
+    return imports;
+}
+
+/* An IFUNC that nothing imports is left out: glibc exports its inner ones for old programs. */
+static const struct map *index_entrances(struct grader *grader, const struct code_map *code)
+{
+    struct arena *arena = grader->arena;
+    struct map *entrances = ARENA_NEW(arena, struct map);
+    SCOPED_ARENA(scratch);
+    const struct map imports = list_imports(scratch, grader);
+    for (size_t index = 0; index < image_symbol_count(code->image, SYMBOLS_DYNAMIC); index++) {
+        const struct symbol symbol = image_symbol(code->image, SYMBOLS_DYNAMIC, index);
+        const struct function *function = symbol.defined ? code_map_find(code, symbol.value) : NULL;
+        if (!function)
+            continue;
+        add_entrance(arena, code, entrances, symbol.value);
+        if (symbol.type == STT_GNU_IFUNC && map_get(&imports, symbol.name))
+            add_choices(arena, code, entrances, symbol.value);
+    }
+    /* The map grows meanwhile, so that chains of tail calls are followed to their ends. */
+    for (size_t index = 0; index < entrances->entries.count; index++) {
+        const struct outline *outline =
+            outline_read(scratch, code, entrances->entries.items[index].value);
+        VECTOR_EACH(target, &outline->jumps) {
+            add_entrance(arena, code, entrances, *target);
+            add_choices(arena, code, entrances, chooser_behind(code, *target));
+        }
+    }
+    return entrances;
+}
+
+bool flow_is_entrance(struct grader *grader, const struct place *place)
+{
+    struct module *module = place->module;
+    if (!module->entrances)
+        module->entrances = index_entrances(grader, module->binary->code);
+    return map_find(module->entrances, &place->function, sizeof place->function) != NULL;
 }
 
 static void reach_function(struct reach *reach, struct module *module,

@@ -23,6 +23,8 @@ enum link flow_link_past_one(struct grader *grader, const struct site *caller,
 enum link flow_calls(struct grader *grader, struct place *caller, const struct place *callee);
 /* Whether other modules can call the function by name. */
 bool flow_is_exported(struct grader *grader, const struct place *place);
+/* On x86-64: whether a call by name can end in it, as an export, an IFUNC's choice or by jumps. */
+bool flow_is_entrance(struct grader *grader, const struct place *place);
 /*
  * The likeliest function of the same module that calls `callee` and has no record for the kernel;
  * or NULL. `next` is the frame that was found above `callee`, if there is one.

@@ -107,6 +107,23 @@ static struct loss blame_hidden_caller(const struct step *step, bool chain_goes_
     return blame_here(step, is_likely ? record_fault(step, leaf->function) : CAUSE_NONE);
 }
 
+/*
+ * Whether the walk went from a leaf that only its own library can call to a call that stays in
+ * another module. Then two callers are lost, as with libm's pow and the function that it chooses.
+ */
+static bool skips_wrapper(const struct step *step)
+{
+    const struct place *leaf = step->site->place;
+    const struct site *next = step->next;
+    return leaf->module->is_system && leaf->module->omits_records &&
+           leaf->module->binary->image->abi == ABI_X86_64 &&
+           leaf->module->file->kind == MAPPED_NATIVE && leaf->function->role != ROLE_STUB &&
+           !leaf->function->in_plt && next->place->module != leaf->module && next->follows_call &&
+           next->call.is_direct &&
+           !code_follow_stubs(next->place->module->binary->code, next->call.target).import &&
+           !flow_is_entrance(step->grader, leaf);
+}
+
 static struct loss check_leaf(const struct step *step)
 {
     const enum link link = flow_link_past_one(step->grader, step->next, step->site->place);
@@ -117,6 +134,8 @@ static struct loss check_leaf(const struct step *step)
     const struct loss hidden = blame_hidden_caller(step, true);
     if (hidden.kind)
         return hidden;
+    if (skips_wrapper(step))
+        return blame_here(step, CAUSE_NO_FRAME_RECORD);
     return link == LINK_POSSIBLE ? allow_leaf(step) : blame_here(step, CAUSE_UNEXPLAINED);
 }
 

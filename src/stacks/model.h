@@ -25,6 +25,7 @@ struct module {
     /* Each of these is worked out when it is first needed. */
     const struct map *exports;        /* name to const struct function */
     const struct map *hidden_callers; /* from a function to callers that the kernel's walk skips */
+    const struct map *entrances;      /* functions that a call from outside can land in */
     const struct map *start_routines; /* their addresses */
 
     uint64_t samples;
