@@ -49,6 +49,12 @@ def kept(name):
     return decorate
 
 
+@kept("libgame.so")
+def game(place, compiler):
+    """Its build id depends on where the project lies, so it is kept beside its twins."""
+    shutil.copyfile(good(compiler), place)
+
+
 @kept("many.aar")
 def many_libraries(place, count):
     """React Native's libraries, over and over under new names."""
@@ -60,7 +66,7 @@ def many_libraries(place, count):
 
 @kept("packages")
 def many_packages(place, count):
-    shipped = stripped(good())
+    shipped = stripped(game("arm64"))
     for number in range(count):
         make_zip(place / f"{number}.aar", {f"jni/arm64-v8a/lib{number}.so": shipped})
 
@@ -90,9 +96,9 @@ def many_functions(place, count):
 
 @kept("libgame.so")
 def huge_symbol_file(place, size):
-    """A sparse twin of `good()`, whose symbols and debug sections lie beyond a huge .debug_loc."""
+    """A sparse twin of `game`, whose symbols and debug sections lie beyond a huge .debug_loc."""
     hole = write(place.with_name("hole"), b"\0")
-    run(f"llvm-objcopy{LLVM}", f"--add-section=.debug_loc={hole}", good(), place)
+    run(f"llvm-objcopy{LLVM}", f"--add-section=.debug_loc={hole}", game("arm64"), place)
     number = int(re.search(r"\[ *(\d+)\] \.debug_loc ", run("readelf", "-SW", place))[1])
     content = bytearray(place.read_bytes())
     (table,), (count,) = (
@@ -116,12 +122,12 @@ def huge_symbol_file(place, size):
 
 @kept("tree")
 def build_tree(place, count):
-    """Objects, text and other libraries. The twin of `good()` is among them under another name."""
+    """Objects, text and other libraries. The twin of `game` is among them under another name."""
     code, other = compile_object("arm64").read_bytes(), library("arm64").read_bytes()
     kinds = [(".so", other)] + [(".o", code), (".d", b"a.o: a.c\n"), (".h", b"int a;\n")] * 33
     for number, (ending, content) in zip(range(count - 1), itertools.cycle(kinds)):
         write(place / str(number // 5000) / str(number // 100) / f"file{number}{ending}", content)
-    shutil.copyfile(good(), place / "0" / "7" / "renamed")
+    shutil.copyfile(game("arm64"), place / "0" / "7" / "renamed")
 
 
 @kept("project")

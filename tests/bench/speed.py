@@ -13,7 +13,6 @@ from pathlib import Path
 from bench import inputs, published
 from bench.tables import rewrite, table
 from bench.timing import Command, best_costs, peak_memory
-from support.samples import good
 from support.tool import BUILD, ROOT, STACKREADY
 from support.toolchain import stripped
 
@@ -65,7 +64,9 @@ def react_native():
     work.peers = [
         Peer("`unzip -p`", Command(["unzip", "-p", path]), 1),
         Peer(
-            "`checksec --dir`", Command(["checksec", f"--dir={published.opened(path)}/jni"]), 0.01
+            "`checksec --dir`",
+            Command(["checksec", f"--dir={published.opened(path)}/jni"], runs=1),
+            0.01,
         ),
     ]
     return work
@@ -85,7 +86,9 @@ def match():
 
 
 def with_symbols(symbols):
-    return ours(r"libgame\.so .* match", "check", stripped(good()), "--symbols", symbols)
+    return ours(
+        r"libgame\.so .* match", "check", stripped(inputs.game("arm64")), "--symbols", symbols
+    )
 
 
 def symbol_search(count):

@@ -8,7 +8,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 RUNS = 15
-# A command is run again only while its runs have taken less than this in all.
+# After two runs, a command is run again only while they have taken less than this in all.
 SECONDS_PER_COMMAND = 2.5
 
 
@@ -19,6 +19,7 @@ class Command:
     words: list
     expect: str = ""
     statuses: tuple = (0,)
+    runs: int = RUNS
 
 
 @dataclass
@@ -50,9 +51,10 @@ def run_once(command):
 def best_costs(commands):
     """The best run of each. They take turns, so that a change of load falls on all alike."""
     runs = [[] for _ in commands]
-    for _ in range(RUNS):
+    for turn in range(RUNS):
         for command, costs in zip(commands, runs):
-            if sum(cost.wall for cost in costs) < SECONDS_PER_COMMAND:
+            has_time = turn < 2 or sum(cost.wall for cost in costs) < SECONDS_PER_COMMAND
+            if has_time and turn < command.runs:
                 costs.append(run_once(command))
     return [Cost(min(c.wall for c in costs), min(c.cpu for c in costs)) for costs in runs]
 
