@@ -182,6 +182,7 @@ def test_every_command_has_help_with_examples(command):
         (["check", "x", "--abi", "arm64"], "arm64-v8a"),
         (["check", "x", "--jobs", "0"], "whole number"),
         (["check", "x", "--format"], "needs a value"),
+        (["probe", "--local", "--"], "needs a command"),
         (["explain", "thumb-frame"], "did you mean 'thumb-frames'"),
     ],
 )

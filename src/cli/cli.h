@@ -72,6 +72,8 @@ enum exit_status cli_fail(const char *format, ...) PRINTF_LIKE(1, 2);
 enum exit_status cli_usage_error(const struct invocation *invocation, const char *format, ...)
     PRINTF_LIKE(2, 3);
 
+/* Starts the clock: a command that ends soon after this shows no progress. */
+void cli_progress_start(void);
 /* Shows how far long work has come, if stderr is a terminal. `total` may be 0. Thread-safe. */
 void cli_progress(const char *activity, uint64_t done, uint64_t total);
 /* cli_say and cli_emit do this themselves. */

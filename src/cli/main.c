@@ -88,6 +88,7 @@ static enum exit_status dispatch(struct invocation *invocation, int count, char 
 
 int main(int count, char **arguments)
 {
+    cli_progress_start();
     memory_on_exhaustion(on_exhaustion);
     (void)signal(SIGBUS, on_lost_mapping);
     /* A closed pipe or a file-size limit must reach the code that reports write errors. */

@@ -205,6 +205,11 @@ enum parse_result options_parse(struct invocation *invocation, int count, char *
                                                  : &invocation->values[option_of_code(code)];
         VECTOR_PUSH(invocation->arena, list, optarg ? optarg : "");
     }
+    if (invocation->command->takes_program && optind == count &&
+        string_equal(arguments[count - 1], "--")) {
+        cli_usage_error(invocation, "-- needs a command after it");
+        return PARSE_FAILED;
+    }
     string_list *rest =
         invocation->command->takes_program ? &invocation->trailing : &invocation->operands;
     for (int i = optind; i < count; i++)

@@ -21,11 +21,14 @@ static double now(void)
     return (double)time.tv_sec + (double)time.tv_nsec / 1e9;
 }
 
+void cli_progress_start(void)
+{
+    next_drawing = now() + QUIET_SECONDS;
+}
+
 void cli_progress(const char *activity, uint64_t done, uint64_t total)
 {
     pthread_mutex_lock(&lock);
-    if (next_drawing == 0)
-        next_drawing = now() + QUIET_SECONDS;
     if (now() >= next_drawing) {
         next_drawing = now() + REDRAW_SECONDS;
         if (isatty(STDERR_FILENO) && !string_equal(getenv("TERM"), "dumb")) {
