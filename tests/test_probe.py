@@ -327,6 +327,8 @@ def test_replaced_library_asks_for_a_restart():
 
 def test_process_in_another_mount_namespace_is_graded_by_its_own_files():
     need("unshare")
+    if subprocess.run(["unshare", "--map-root-user", "--mount", "true"]).returncode:
+        pytest.skip("this system allows no user namespace, as in a chroot or container")
     threaded_program("gcc", "inside", bad_flags=KEEP_FRAMES)
     program = threaded_program("gcc", "bin")
     script = 'mount --bind inside bin && exec "$0"'

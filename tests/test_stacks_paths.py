@@ -79,7 +79,9 @@ def test_leaf_behind_a_frameless_wrapper_loses_two_callers():
 @pytest.mark.parametrize("call_graph", ["fp", "dwarf"])
 def test_text_shows_its_method_and_finds_its_binary(call_graph):
     """Only a walk of records loses the function that a signal interrupted."""
-    profile = diagnose(script(record("signal", call_graph)))["profile"]
+    # Without libc's debug symbols the text names nothing in it, so only its code shows the signal.
+    libc = Path(run("gcc", "-print-file-name=libc.so.6").strip()).resolve()
+    profile = diagnose(script(record("signal", call_graph)), libc)["profile"]
     assert profile["method"] == call_graph
     assert round(profile["whole_share"]) == (call_graph == "dwarf")
 
