@@ -120,8 +120,6 @@ const struct unwind_plan *unwind_plan_at(struct arena *arena, const struct unwin
 enum unwind_result unwind_plan_outlook(const struct unwind_plan *plan);
 /* The table that the plan came from; UNWIND_TABLE_COUNT if none. */
 enum unwind_table unwind_plan_table(const struct unwind_plan *plan);
-/* Whether the return address is still in the link register. */
-bool unwind_plan_is_leaf(const struct unwind_plan *plan);
 
 /* Replaces `frame` with its caller, or leaves it as it is and says why. */
 enum unwind_result unwind_step(const struct unwind_plan *plan, const struct stack_copy *stack,

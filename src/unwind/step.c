@@ -159,11 +159,6 @@ enum unwind_table unwind_plan_table(const struct unwind_plan *plan)
     return plan->table;
 }
 
-bool unwind_plan_is_leaf(const struct unwind_plan *plan)
-{
-    return plan->outlook == UNWIND_STEPPED && plan->is_leaf;
-}
-
 static uint64_t to_word(const struct unwind_plan *plan, uint64_t value)
 {
     return plan->word_size == 8 ? value : (uint32_t)value;
