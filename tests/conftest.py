@@ -1,4 +1,4 @@
-"""Ends every run with the one line that CI reads."""
+"""Isolates and names the tests, and ends every run with the one line that CI reads."""
 
 import os
 
@@ -9,6 +9,11 @@ import pytest
 def in_own_directory(tmp_path, monkeypatch):
     """Tests write only to their own folder, and see no settings file of the developer's."""
     monkeypatch.chdir(tmp_path)
+
+
+def pytest_make_parametrize_id(val, argname):
+    """Workers must agree on the tests' names, and a file's bytes can hold the time of day."""
+    return argname if isinstance(val, (bytes, bytearray)) else None
 
 
 def pytest_sessionfinish(session):
