@@ -130,12 +130,28 @@ def debug_files(scratch):
     yield library("x86_64", "-g", "-gdwarf64")
     yield library("thumb", "-g", ldflags=["-Wl,--compress-debug-sections=zstd"])
     yield compile_object("arm64", "-g", "-ffunction-sections", source=SHAPES)
-    split = [*toolchain.COMPILERS["arm64"], "-g", "-gsplit-dwarf", "-fdebug-compilation-dir=."]
-    run(*split, "-O2", "-fPIC", "-ffreestanding", "-c", SHAPES, "-o", "a.o", cwd=scratch)
-    run(f"llvm-dwp{LLVM}", "a.dwo", "-o", "a.dwp", cwd=scratch)
-    run(f"ld.lld{LLVM}", "-shared", "a.o", "-o", "a.so", cwd=scratch)
+    split_build(scratch, "arm64", "-gdwarf-5")
     yield bundle(scratch / "a.so", {"a.dwo": scratch / "a.dwo"})
     yield bundle(scratch / "a.so", {"libgame.so.dwp": scratch / "a.dwp"})
+
+
+def split_build(scratch, compiler, *flags):
+    """Leaves a.so, with its DWARF both in a.dwo and b.dwo and in a.dwp."""
+    other = write(scratch / "b.c", "long other(long x) { return x * 3; }")
+    command = [*toolchain.COMPILERS[compiler], "-g", *flags, "-gsplit-dwarf", "-O2", "-fPIC"]
+    command += ["-ffreestanding", f"-fdebug-prefix-map={scratch}=."]
+    for source, unit in ((SHAPES, "a.o"), (other, "b.o")):
+        run(*command, "-c", source, "-o", unit, cwd=scratch)
+    run(f"llvm-dwp{LLVM}", "a.dwo", "b.dwo", "-o", "a.dwp", cwd=scratch)
+    run(f"ld.lld{LLVM}", "-shared", "a.o", "b.o", "-o", "a.so", cwd=scratch)
+
+
+def split_debug_files(scratch):
+    for compiler in ("arm64", "gcc-arm"):
+        for version in ("-gdwarf-4", "-gdwarf-5"):
+            split_build(scratch, compiler, version)
+            for half in ("a.dwo", "a.dwp"):
+                yield bundle(scratch / half, {"libgame.so": scratch / "a.so"})
 
 
 def frame_tables(_):
@@ -264,6 +280,7 @@ TARGETS = {
     "elf": ("libgame.so", "check", binaries),
     "symbols": ("libgame.so", "match {} symbols/libgame.so", pairs),
     "dwarf": ("libgame.so", "check", debug_files),
+    "split_dwarf": ("libgame.so.dwp", "check libgame.so --symbols", split_debug_files),
     "cfi": ("libgame.so", "check", frame_tables),
     "exidx": ("libgame.so", "check", exception_indexes),
     "code": ("libgame.so", "functions", code),

@@ -133,6 +133,13 @@ static void run_dwarf(struct arena *arena, const char *path)
                            debug_info_unit_at(info, info->ranges.items[i].range.start)->name);
 }
 
+/* The input is the package, or a .dwo file in its place, and the library lies beside it. */
+static void run_split_dwarf(struct arena *arena, const char *path)
+{
+    (void)path;
+    run_dwarf(arena, "libgame.so");
+}
+
 static void step_from(struct arena *arena, const struct unwind_tables *tables, uint64_t address)
 {
     const struct stack_copy stack = {0x1000, tables->image->bytes, UINT64_MAX};
@@ -263,6 +270,7 @@ static const struct target targets[] = {
     {"elf", "libgame.so", run_check},
     {"symbols", "libgame.so", run_symbols},
     {"dwarf", "libgame.so", run_dwarf, AIM_SECTIONS, {".debug_"}},
+    {"split_dwarf", "libgame.so.dwp", run_split_dwarf, AIM_SECTIONS, {".debug_"}},
     {"cfi", "libgame.so", run_tables, AIM_SECTIONS, {".eh_frame", ".debug_frame"}},
     {"exidx", "libgame.so", run_tables, AIM_SECTIONS, {".ARM.ex"}},
     {"code", "libgame.so", run_code, AIM_SECTIONS, {".text", ".plt", ".gopclntab"}},
