@@ -9,6 +9,7 @@ from support.tool import check, stackready, write
 
 ARM64 = clang_for("arm64-v8a")
 OMIT = "-O2 -fomit-frame-pointer"
+KEEP = "-fno-omit-frame-pointer"
 NDK_BIN = "/sdk/ndk/26.1.10909125/toolchains/llvm/prebuilt/linux-x86_64/bin"
 WINDOWS_CLANG = r"C:\Sdk\ndk\26.1.10909125\toolchains\llvm\bin\clang++.exe"
 
@@ -182,6 +183,30 @@ CMAKE_C_FLAGS_RELEASE:STRING='-fomit-frame-pointer '
     assert (config["frame_pointers"], config["encoding"]) == ("omitted", "thumb")
     assert config["min_sdk"] == 26
     assert place(check(cache).finding("args-arm32-frames-omitted")) == "CMakeCache.txt:7"
+
+
+@pytest.mark.parametrize(
+    "for_c, for_cxx, frames, unreached",
+    [
+        ("", KEEP, "unknown", "C"),
+        (KEEP, "", "unknown", "C++"),
+        (KEEP, KEEP, "kept", None),
+        ("-std=c11", KEEP, "omitted", None),
+        ("", "-std=c++17", "omitted", None),
+    ],
+)
+def test_a_flag_for_one_language_does_not_vouch_for_the_other(for_c, for_cxx, frames, unreached):
+    """GCC omits frame pointers on x86_64 at -O2, as test_build_flags.py shows."""
+    values = {"C_FLAGS": for_c, "CXX_FLAGS": for_cxx, "C_COMPILER": "x86_64-linux-gnu-gcc"}
+    values |= {"BUILD_TYPE": "Release", "C_FLAGS_RELEASE": "-O2", "CXX_FLAGS_RELEASE": "-O2"}
+    lines = [f"CMAKE_{name}:STRING={value}\n" for name, value in values.items()]
+    report = check(write("CMakeCache.txt", "".join(lines)), "--for", "fp")
+    (config,) = report["configs"]
+    assert config["frame_pointers"] == frames
+    if unreached:
+        why = f"CMakeCache.txt:{2 if for_cxx else 1}: {KEEP} does not reach {unreached} sources"
+        assert report.finding("args-frames-unknown")["details"][0].startswith(why)
+        assert config["verdicts"]["fp"] == "unknown"
 
 
 @pytest.mark.parametrize("encoding", ["utf-16", "utf-8-sig"])

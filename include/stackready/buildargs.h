@@ -41,6 +41,10 @@ struct build_unit {
     enum compiler compiler;
     const char *first_source; /* NULL if the build file names none */
     size_t source_count;
+    /* "C" or "C++" if the file neither names a source of that language nor sets flags for it alone,
+     * so that there may be none. A fault of such a unit makes the answer unknown. Otherwise NULL.
+     */
+    const char *supposed_language;
 };
 
 enum module_kind {

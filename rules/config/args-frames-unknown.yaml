@@ -15,6 +15,8 @@ explain: |
   Nothing from a build file is run, so the output of a script, or a variable from elsewhere, may
   hold any flag. That matters only if no known flag comes after it.
 
+  A flag for C++ alone, or for C alone, settles nothing unless the file lists the sources.
+
   Without any flag, clang keeps frame pointers on Android's ARM and arm64. On x86 it omits them up
   to NDK r27, and keeps them from r29.
-fix: end the flags with -fno-omit-frame-pointer, or check the built library beside the build files
+fix: end the C and C++ flags with -fno-omit-frame-pointer, or check the built library too

@@ -43,11 +43,10 @@ static void add_typed_entry(const struct cache *cache, flag_list *flags, const c
 }
 
 /* The NDK's toolchain file puts its own flags before the cached ones, and does not cache them. */
-static void add_unit(struct cache *cache, const char *name, enum compiler compiler)
+static void add_unit(struct cache *cache, const char *name, struct build_unit unit)
 {
     if (!map_get(&cache->entries, name))
         return;
-    struct build_unit unit = {.compiler = compiler};
     add_ndk_flags(cache, &unit.flags, "-g -funwind-tables");
     const bool arm_mode =
         string_equal(cmake_cache_value(&cache->entries, "ANDROID_ARM_MODE"), "arm") ||
@@ -59,6 +58,18 @@ static void add_unit(struct cache *cache, const char *name, enum compiler compil
         add_ndk_flags(cache, &unit.flags, "-O3");
     add_typed_entry(cache, &unit.flags, name);
     VECTOR_PUSH(cache->job->arena, &cache->module.units, unit);
+}
+
+/* CMake enables both languages unless told otherwise, so only flags show that one is in use. */
+static void add_units(struct cache *cache, enum compiler compiler)
+{
+    const bool for_c = *cmake_cache_value(&cache->entries, "CMAKE_C_FLAGS");
+    const bool for_cxx = *cmake_cache_value(&cache->entries, "CMAKE_CXX_FLAGS");
+    struct build_unit unit = {.compiler = compiler};
+    unit.supposed_language = for_cxx && !for_c ? "C" : NULL;
+    add_unit(cache, "CMAKE_C_FLAGS", unit);
+    unit.supposed_language = for_c && !for_cxx ? "C++" : NULL;
+    add_unit(cache, "CMAKE_CXX_FLAGS", unit);
 }
 
 static struct toolchain cached_toolchain(const struct cache *cache, struct directory_hints hints)
@@ -126,8 +137,7 @@ static void add_whole_build(struct cache *cache)
     };
     struct build_module *module = &cache->module;
     cache->type_suffix = type_suffix(job->arena, module->variant);
-    add_unit(cache, "CMAKE_C_FLAGS", toolchain.compiler);
-    add_unit(cache, "CMAKE_CXX_FLAGS", toolchain.compiler);
+    add_units(cache, toolchain.compiler);
     add_ndk_flags(cache, &module->link_flags, "-Wl,--build-id=sha1");
     if (module->min_sdk < SDK_WITH_ROSEGMENT)
         add_ndk_flags(cache, &module->link_flags, "-Wl,--no-rosegment");

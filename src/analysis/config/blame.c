@@ -208,6 +208,22 @@ static const char *why_default_is_open(const struct blamer *blamer, const struct
     return "no flag decides, and clang's default depends on the NDK's version";
 }
 
+static struct blame blame_supposed_sources(const struct blamer *blamer,
+                                           const struct outcome *outcome)
+{
+    const char *language = outcome->unit->supposed_language;
+    const struct build_flag *flag = outcome->decider;
+    if (!flag || flag->source != FLAG_WRITTEN)
+        return blame_module(blamer,
+                            arena_format(blamer->arena,
+                                         "%s sources would get other flags, and there may be some",
+                                         language));
+    return (struct blame){arena_format(blamer->arena,
+                                       "%s: %s does not reach %s sources, and there may be some",
+                                       place(blamer, flag->origin), flag->text, language),
+                          flag->origin};
+}
+
 struct blame blame_topic(const struct blamer *blamer, enum topic topic)
 {
     static const char *const by_default[TOPIC_COUNT][2] = {
@@ -221,6 +237,8 @@ struct blame blame_topic(const struct blamer *blamer, enum topic topic)
     const struct outcome *outcome = &blamer->evaluation->outcomes[topic];
     if (!outcome->unit)
         return (struct blame){0};
+    if (outcome->supposed)
+        return blame_supposed_sources(blamer, outcome);
     if (outcome->doubt)
         return blame_doubt(blamer, outcome->doubt);
     if (outcome->answer == ANSWER_UNKNOWN)

@@ -302,10 +302,14 @@ static void tighten(struct bounds *bounds, const struct unit_case *subject, enum
                     term_set answers)
 {
     const enum answer worst = worst_of(answers);
-    if (worst != best_of(answers)) {
-        if (worst < bounds->worst_possible) {
+    const bool supposed = subject->unit->supposed_language;
+    if (worst != best_of(answers) || supposed) {
+        /* Of two doubts, the one about sources that do exist is worth more. */
+        if (worst < bounds->worst_possible ||
+            (worst == bounds->worst_possible && bounds->doubtful.supposed && !supposed)) {
             bounds->worst_possible = worst;
             bounds->doubtful = describe(subject, topic, ANSWER_UNKNOWN);
+            bounds->doubtful.supposed = supposed;
         }
         return;
     }
@@ -313,6 +317,16 @@ static void tighten(struct bounds *bounds, const struct unit_case *subject, enum
         bounds->certain = describe(subject, topic, worst);
     if (worst == bounds->certain.answer)
         bounds->certain.sources += source_count(subject->unit);
+}
+
+static struct outcome conclude(const struct bounds *bounds)
+{
+    if (bounds->certain.answer <= bounds->worst_possible)
+        return bounds->certain;
+    struct outcome outcome = bounds->doubtful;
+    if (outcome.supposed)
+        outcome.decider = bounds->certain.decider;
+    return outcome;
 }
 
 static term_set certain_layout(const struct unit_case *subject, const term_set answers[TOPIC_COUNT])
@@ -342,16 +356,15 @@ void evaluate_module(const struct build_module *module, enum abi abi, struct eva
             answers[topic] = possible_answers(&subject, topic);
             tighten(&bounds[topic], &subject, topic, answers[topic]);
         }
+        if (unit->supposed_language)
+            continue;
         evaluation->sources += source_count(unit);
         evaluation->has_pg |= answers[TOPIC_PG] == YES;
         if (abi_is_arm32(abi))
             evaluation->layouts |= certain_layout(&subject, answers);
     }
-    for (enum topic topic = 0; topic < TOPIC_COUNT; topic++) {
-        const struct bounds *found = &bounds[topic];
-        evaluation->outcomes[topic] =
-            found->certain.answer <= found->worst_possible ? found->certain : found->doubtful;
-    }
+    for (enum topic topic = 0; topic < TOPIC_COUNT; topic++)
+        evaluation->outcomes[topic] = conclude(&bounds[topic]);
     switches_from_link_flags(&module->link_flags, &evaluation->link);
 }
 

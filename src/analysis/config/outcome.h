@@ -33,6 +33,7 @@ struct outcome {
     const struct build_flag *decider;    /* NULL if the compiler's default decides */
     const struct build_flag *overridden; /* or NULL */
     const struct build_flag *doubt;      /* NULL if known, or if the default itself is in doubt */
+    bool supposed; /* `unit` may have no sources; `decider` is then that of the units that do */
 };
 
 struct evaluation {
