@@ -57,7 +57,6 @@ struct instruction_set {
     void (*decode)(struct bytes code, uint64_t address, struct instruction *instruction);
     enum encoding encoding;
     uint8_t alignment;
-    uint8_t longest; /* instruction, in bytes */
     uint8_t word_size;
     uint8_t stack_pointer;
     uint8_t frame_register;

@@ -40,8 +40,6 @@ struct rule_set *rules_load(struct arena *arena, const string_list *paths, struc
 const struct rule *rules_find(const struct rule_set *set, const char *id);
 /* The id that a mistyped one most likely meant, or NULL. */
 const char *rules_nearest(const struct rule_set *set, const char *id);
-/* Every method that the rule names. */
-term_set rule_methods(const struct rule *rule);
 
 /* A rule that fired, or could not be decided, on one subject. All its text is printable. */
 struct finding {

@@ -123,6 +123,8 @@ int term_find(const char *const *names, size_t count, const char *name);
 /* One of Android's six ABIs by its folder name, or ABI_ANY. */
 enum abi abi_from_name(const char *name);
 bool abi_is_arm32(enum abi abi);
+/* Whether one process can hold code of both, as it can of the two 32-bit ARM ABIs. */
+bool abi_same_machine(enum abi first, enum abi second);
 bool abi_is_64_bit(enum abi abi);
 
 /* How to follow one link of a frame chain. */

@@ -12,9 +12,8 @@ enum {
 };
 
 #define ARM32_CONVENTIONS                                                                          \
-    .longest = 4, .word_size = 4, .stack_pointer = ARM_SP, .link_register = ARM_LR,                \
-    .first_argument = 0, .system_call_register = ARM_R7, .signal_returns = {119, 173},             \
-    .callee_saved = 0x0ff0,                                                                        \
+    .word_size = 4, .stack_pointer = ARM_SP, .link_register = ARM_LR, .first_argument = 0,         \
+    .system_call_register = ARM_R7, .signal_returns = {119, 173}, .callee_saved = 0x0ff0,          \
     .layouts = TERM_BIT(LAYOUT_ARM_R11) | TERM_BIT(LAYOUT_THUMB_R7) | TERM_BIT(LAYOUT_GCC_ARM) |   \
                TERM_BIT(LAYOUT_APCS)
 

@@ -166,7 +166,6 @@ static void decode(struct bytes code, uint64_t address, struct instruction *out)
 const struct instruction_set arch_arm64 = {
     .decode = decode,
     .alignment = 4,
-    .longest = 4,
     .word_size = 8,
     .stack_pointer = SP,
     .frame_register = X29,

@@ -199,7 +199,6 @@ static void decode(struct bytes code, uint64_t address, struct instruction *out)
 const struct instruction_set arch_riscv64 = {
     .decode = decode,
     .alignment = 2,
-    .longest = 8,
     .word_size = 8,
     .stack_pointer = SP,
     .frame_register = S0,

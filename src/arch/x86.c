@@ -395,7 +395,6 @@ static void decode_64(struct bytes code, uint64_t address, struct instruction *o
 const struct instruction_set arch_x86 = {
     .decode = decode_32,
     .alignment = 1,
-    .longest = LONGEST_INSTRUCTION,
     .word_size = 4,
     .stack_pointer = 4,
     .frame_register = 5,
@@ -410,7 +409,6 @@ const struct instruction_set arch_x86 = {
 const struct instruction_set arch_x86_64 = {
     .decode = decode_64,
     .alignment = 1,
-    .longest = LONGEST_INSTRUCTION,
     .word_size = 8,
     .stack_pointer = 7,
     .frame_register = 6,

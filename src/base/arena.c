@@ -6,6 +6,8 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "stackready/base/lists.h"
+
 #ifdef __has_feature
 #if __has_feature(address_sanitizer)
 #define SANITIZED

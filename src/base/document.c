@@ -11,12 +11,11 @@
 
 bool node_error(const struct node *node, struct error *error, const char *format, ...)
 {
-    SCOPED_ARENA(arena);
     va_list arguments;
     va_start(arguments, format);
-    error_set(error, "%s", arena_vformat(arena, format, arguments));
+    error_at_v(error, node->origin, format, arguments);
     va_end(arguments);
-    return error_prefix(error, "%s:%u", node->origin.path, node->origin.line);
+    return false;
 }
 
 const struct node *node_child(const struct node *map, const char *key)

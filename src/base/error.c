@@ -1,8 +1,6 @@
 #include "stackready/base/error.h"
 
-#include <stdarg.h>
 #include <stdio.h>
-#include <string.h>
 
 bool error_set(struct error *error, const char *format, ...)
 {
@@ -25,4 +23,22 @@ bool error_prefix(struct error *error, const char *format, ...)
     (void)vsnprintf(prefix, sizeof prefix, format, arguments);
     va_end(arguments);
     return error_set(error, "%s: %s", prefix, error->message);
+}
+
+bool error_at_v(struct error *error, struct location place, const char *format, va_list arguments)
+{
+    struct error cause;
+    (void)vsnprintf(cause.message, sizeof cause.message, format, arguments);
+    *error = cause;
+    return place.line ? error_prefix(error, "%s:%u", place.path, place.line)
+                      : error_prefix(error, "%s", place.path);
+}
+
+bool error_at(struct error *error, struct location place, const char *format, ...)
+{
+    va_list arguments;
+    va_start(arguments, format);
+    error_at_v(error, place, format, arguments);
+    va_end(arguments);
+    return false;
 }

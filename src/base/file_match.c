@@ -51,11 +51,6 @@ static bool make_literal(char *pattern)
     return true;
 }
 
-static int compare_paths(const void *first, const void *second)
-{
-    return strcmp(*(const char *const *)first, *(const char *const *)second);
-}
-
 size_t file_match(struct arena *arena, const char *pattern, size_t work_limit, string_list *paths)
 {
     SCOPED_ARENA(scratch);
@@ -75,7 +70,7 @@ size_t file_match(struct arena *arena, const char *pattern, size_t work_limit, s
         }
         found = next;
     }
-    VECTOR_SORT(&found, compare_paths);
+    string_list_sort(&found);
     for (size_t i = 0; i < found.count && search.work <= work_limit; i++) {
         struct stat status;
         if (lstat(found.items[i], &status) == 0)

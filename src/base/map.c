@@ -14,10 +14,7 @@ uint64_t hash_bytes(const void *data, size_t size)
     uint64_t hash = mix(1, size);
     for (; size >= 8; at += 8, size -= 8)
         hash = mix(hash, load_u64(at));
-    uint64_t tail = 0;
-    while (size--)
-        tail = tail << 8 | at[size];
-    return mix(mix(hash, tail), 0);
+    return mix(mix(hash, load_number(at, size)), 0);
 }
 
 /* A slot holds an entry's index plus one, or 0 when it is free. */
@@ -65,6 +62,15 @@ struct map_entry *map_enter(struct arena *arena, struct map *map, const void *ke
         *slot = (uint32_t)map->entries.count;
     }
     return &map->entries.items[*slot - 1];
+}
+
+void *map_obtain(struct arena *arena, struct map *map, const void *key, size_t key_size,
+                 size_t value_size)
+{
+    struct map_entry *entry = map_enter(arena, map, key, key_size);
+    if (!entry->value)
+        entry->value = arena_alloc(arena, 1, value_size);
+    return entry->value;
 }
 
 void *map_get(const struct map *map, const char *key)

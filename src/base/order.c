@@ -79,3 +79,10 @@ size_t first_from_address(const void *items, size_t count, size_t item_size, uin
     }
     return low;
 }
+
+const void *last_up_to_address(const void *items, size_t count, size_t item_size, uint64_t address)
+{
+    const size_t after =
+        address == UINT64_MAX ? count : first_from_address(items, count, item_size, address + 1);
+    return after ? (const char *)items + (after - 1) * item_size : NULL;
+}

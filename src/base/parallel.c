@@ -23,7 +23,7 @@ void parallel_set_jobs(unsigned jobs)
     chosen_jobs = LESSER(jobs, JOB_LIMIT);
 }
 
-unsigned parallel_jobs(void)
+static unsigned job_count(void)
 {
     cpu_set_t cores;
     if (chosen_jobs)
@@ -61,7 +61,7 @@ static bool start_helper(struct loop *loop, unsigned jobs, pthread_t *helper)
 void parallel_for(size_t count, void (*work)(void *context, size_t index), void *context)
 {
     struct loop loop = {.count = count, .work = work, .context = context};
-    const unsigned jobs = count > 1 ? parallel_jobs() : 1;
+    const unsigned jobs = count > 1 ? job_count() : 1;
     pthread_t helpers[JOB_LIMIT];
     unsigned helper_count = 0;
     do {
@@ -76,4 +76,25 @@ void parallel_for(size_t count, void (*work)(void *context, size_t index), void 
     while (helper_count)
         pthread_join(helpers[--helper_count], NULL);
     atomic_fetch_add(&busy_threads, 1);
+}
+
+struct batches {
+    size_t count;
+    size_t size;
+    void (*work)(void *context, size_t first, size_t end);
+    void *context;
+};
+
+static void run_batch(void *context, size_t index)
+{
+    const struct batches *batches = context;
+    const size_t first = index * batches->size;
+    batches->work(batches->context, first, LESSER(first + batches->size, batches->count));
+}
+
+void parallel_batches(size_t count, size_t batch_size,
+                      void (*work)(void *context, size_t first, size_t end), void *context)
+{
+    parallel_for((count + batch_size - 1) / batch_size, run_batch,
+                 &(struct batches){count, batch_size, work, context});
 }

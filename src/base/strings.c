@@ -20,6 +20,19 @@ bool string_starts_with(const char *string, const char *prefix)
     return string_after(string, prefix) != NULL;
 }
 
+bool string_starts_with_any(const char *string, const char *const *prefixes, size_t count)
+{
+    for (size_t i = 0; i < count; i++) {
+        const char *prefix = prefixes[i];
+        size_t same = 0;
+        while (prefix[same] && prefix[same] == string[same])
+            same++;
+        if (!prefix[same])
+            return true;
+    }
+    return false;
+}
+
 bool string_ends_with(const char *string, const char *suffix)
 {
     const size_t length = strlen(string);
@@ -39,6 +52,16 @@ bool string_to_count(const char *string, uint64_t limit, uint64_t *count)
         return false;
     *count = value;
     return true;
+}
+
+char *string_swap(struct arena *arena, const char *string, char from, char to)
+{
+    char *copy = arena_string(arena, string);
+    for (char *at = copy; *at; at++) {
+        if (*at == from)
+            *at = to;
+    }
+    return copy;
 }
 
 char *string_printable(struct arena *arena, const char *string)

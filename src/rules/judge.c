@@ -111,7 +111,7 @@ static void set_severity(struct finding *finding, const struct judge_request *re
     const struct rule *rule = finding->rule;
     const term_set wanted = request->wanted ? request->wanted : USUAL_METHODS | request->implied;
     enum verdict worst = VERDICT_READY;
-    bool concerned = rule_methods(rule) == 0;
+    bool concerned = !(rule->breaks | rule->degrades | rule->doubts | rule->concerns);
     for (enum method method = 0; method < METHOD_COUNT; method++) {
         if (!(wanted & TERM_BIT(method)))
             continue;
@@ -138,11 +138,6 @@ static void set_severity(struct finding *finding, const struct judge_request *re
         finding->severity = SEVERITY_ERROR;
     else
         finding->severity = LESSER(rule->severity, SEVERITY_WARNING);
-}
-
-term_set rule_methods(const struct rule *rule)
-{
-    return rule->breaks | rule->degrades | rule->doubts | rule->concerns;
 }
 
 void rules_judge(struct arena *arena, const struct rule_set *set,

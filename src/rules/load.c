@@ -1,7 +1,3 @@
-#include <dirent.h>
-#include <errno.h>
-#include <stdlib.h>
-
 #include "rules/logic.h"
 
 #define RULE_FOLDER_DEPTH_LIMIT 8
@@ -29,11 +25,6 @@ static bool add_rule(struct loader *loader, const struct node *root, bool built_
     return true;
 }
 
-static int is_visible(const struct dirent *entry)
-{
-    return entry->d_name[0] != '.';
-}
-
 static bool add_path(struct loader *loader, const char *path, unsigned depth)
 {
     if (!file_is_directory(path)) {
@@ -45,16 +36,14 @@ static bool add_path(struct loader *loader, const char *path, unsigned depth)
     if (depth > RULE_FOLDER_DEPTH_LIMIT)
         return error_set(loader->error, "%s: rule folders nest over %d deep", path,
                          RULE_FOLDER_DEPTH_LIMIT);
-    struct dirent **entries = NULL;
-    const int count = scandir(path, &entries, is_visible, alphasort);
-    bool loaded = count >= 0 || error_set(loader->error, "%s: %s", path, strerror(errno));
-    for (int i = 0; i < count; i++) {
-        const char *inner = path_join(loader->arena, path, entries[i]->d_name);
-        loaded = loaded && add_path(loader, inner, depth + 1);
-        free(entries[i]);
+    string_list names = {0};
+    if (!file_list(loader->arena, path, &names, loader->error))
+        return false;
+    VECTOR_EACH(name, &names) {
+        if (**name != '.' && !add_path(loader, path_join(loader->arena, path, *name), depth + 1))
+            return false;
     }
-    free(entries);
-    return loaded;
+    return true;
 }
 
 static int compare_ids(const void *first, const void *second)

@@ -4,7 +4,6 @@
 #include <elf.h>
 #include <stdlib.h>
 
-#include "stackready/base/order.h"
 #include "unwind/cfi.h"
 #include "unwind/exidx.h"
 

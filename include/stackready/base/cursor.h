@@ -33,6 +33,21 @@ static inline uint64_t load_u64(const uint8_t *at)
     return load_u32(at) | (uint64_t)load_u32(at + 4) << 32;
 }
 
+/* A number of up to 8 bytes. */
+static inline uint64_t load_number(const uint8_t *at, size_t size)
+{
+    uint64_t value = 0;
+    while (size--)
+        value = value << 8 | at[size];
+    return value;
+}
+
+static inline void store_number(uint8_t *at, size_t size, uint64_t value)
+{
+    for (size_t i = 0; i < size; i++, value >>= 8)
+        at[i] = (uint8_t)value;
+}
+
 /* The low `bits` (1 to 64) of `value`, as a two's-complement number. */
 static inline int64_t sign_extend(uint64_t value, unsigned bits)
 {

@@ -1,8 +1,8 @@
 /* A YAML document as a tree whose nodes know their lines. Errors read "FILE:LINE: cause". */
 #pragma once
 
-#include "stackready/base/arena.h"
 #include "stackready/base/error.h"
+#include "stackready/base/lists.h"
 #include "stackready/base/text.h"
 
 #define DOCUMENT_DEPTH_LIMIT 32

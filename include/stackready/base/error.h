@@ -1,6 +1,8 @@
 /* A function that can fail returns false or NULL and fills a caller's `struct error`. */
 #pragma once
 
+#include <stdarg.h>
+
 #include "stackready/base/common.h"
 
 /* One line for the user: lower case, no full stop, ideally "FILE: cause". */
@@ -12,3 +14,8 @@ struct error {
 bool error_set(struct error *error, const char *format, ...) PRINTF_LIKE(2, 3);
 /* Puts "PREFIX: " before the message. */
 bool error_prefix(struct error *error, const char *format, ...) PRINTF_LIKE(2, 3);
+/* "PATH:LINE: cause", or "PATH: cause" for line 0. It returns false too. */
+bool error_at(struct error *error, struct location place, const char *format, ...)
+    PRINTF_LIKE(3, 4);
+bool error_at_v(struct error *error, struct location place, const char *format, va_list arguments)
+    PRINTF_LIKE(3, 0);

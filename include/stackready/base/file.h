@@ -1,8 +1,14 @@
 /* Reading and writing files. Errors name the path. */
 #pragma once
 
-#include "stackready/base/arena.h"
 #include "stackready/base/error.h"
+#include "stackready/base/lists.h"
+
+/* "PATH: " and the cause in errno; it returns false. Lack of memory ends the process instead. */
+bool file_error(struct error *error, const char *path);
+
+/* For ON_EXIT: closes a descriptor unless it is negative, and leaves errno as it was. */
+void descriptor_guard(const int *descriptor);
 
 /* Maps a regular file read-only until the arena is freed. Never blocks on a FIFO or device. */
 bool file_map(struct arena *arena, const char *path, struct bytes *content, struct error *error);
@@ -27,6 +33,9 @@ bool file_write(const char *path, struct bytes content, struct error *error);
  * each directory entry. If that is over `work_limit`, it gave up and added nothing.
  */
 size_t file_match(struct arena *arena, const char *pattern, size_t work_limit, string_list *paths);
+
+/* Adds the names in a directory, without "." and "..", and sorts the list. */
+bool file_list(struct arena *arena, const char *directory, string_list *names, struct error *error);
 
 /* The absolute path without symbolic links; NULL, with the cause in errno, if there is none. */
 char *file_real_path(struct arena *arena, const char *path);

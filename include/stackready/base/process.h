@@ -3,8 +3,8 @@
 
 #include <signal.h>
 
-#include "stackready/base/arena.h"
 #include "stackready/base/error.h"
+#include "stackready/base/lists.h"
 
 #define PROCESS_TEXT_LIMIT ((size_t)1 << 16) /* of a stream that is kept in memory: its end */
 #define PROCESS_FILE_LIMIT ((uint64_t)1 << 32)

@@ -1,7 +1,7 @@
 /* Strings, and a buffer to build them in. */
 #pragma once
 
-#include "stackready/base/arena.h"
+#include "stackready/base/lists.h"
 
 /* All zeroes is empty. */
 struct text {
@@ -38,11 +38,14 @@ void text_append_code_point(struct text *text, uint32_t code_point);
 /* NULL equals only NULL. */
 bool string_equal(const char *first, const char *second);
 bool string_starts_with(const char *string, const char *prefix);
+bool string_starts_with_any(const char *string, const char *const *prefixes, size_t count);
 bool string_ends_with(const char *string, const char *suffix);
 /* What follows `prefix` in `string`, or NULL if it does not start so. */
 const char *string_after(const char *string, const char *prefix);
 /* A whole decimal number of at most `limit`, and nothing else. */
 bool string_to_count(const char *string, uint64_t limit, uint64_t *count);
+/* A copy with `to` for each `from`. */
+char *string_swap(struct arena *arena, const char *string, char from, char to);
 char *string_printable(struct arena *arena, const char *string);
 char *string_hex(struct arena *arena, struct bytes bytes);
 /* The name that `typo` most likely meant, or NULL if none is close. */

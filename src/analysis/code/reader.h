@@ -70,8 +70,3 @@ static inline bool reader_met_junk(const struct reader *reader, const struct ima
 
 /* The encoding of the code that a direct call or jump leads to. */
 enum encoding reader_target_encoding(const struct reader *reader);
-
-static inline bool range_has(struct range range, uint64_t address)
-{
-    return address >= range.start && address < range.end;
-}

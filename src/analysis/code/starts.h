@@ -2,7 +2,6 @@
 #pragma once
 
 #include "stackready/analysis/code.h"
-#include "stackready/base/order.h"
 
 /* A start is a function of which only the address, source, and perhaps more, is filled in. */
 typedef VECTOR(struct function) function_list;

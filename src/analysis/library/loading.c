@@ -69,7 +69,7 @@ static void measure_entry(const struct survey *survey, const struct member *memb
     struct facts *facts = survey->facts;
     const enum abi abi = survey->library->abi;
     const enum abi folder = member->folder_abi;
-    if (folder != ABI_ANY && folder != abi && !(abi_is_arm32(folder) && abi_is_arm32(abi)))
+    if (folder != ABI_ANY && !abi_same_machine(folder, abi))
         facts_set_text(facts, FACT_ENTRY_WRONG_FOLDER, abi_names[folder]);
 
     const struct package *package = member->package;

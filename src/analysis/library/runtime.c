@@ -10,19 +10,6 @@ enum owner {
     OWNER_RUNTIME,
 };
 
-static bool starts_with_any(const char *string, const char *const *prefixes, size_t count)
-{
-    for (size_t i = 0; i < count; i++) {
-        const char *prefix = prefixes[i];
-        size_t same = 0;
-        while (prefix[same] && prefix[same] == string[same])
-            same++;
-        if (!prefix[same])
-            return true;
-    }
-    return false;
-}
-
 bool runtime_is_library(const char *name)
 {
     static const char *const prefixes[] = {
@@ -30,7 +17,7 @@ bool runtime_is_library(const char *name)
         "libgnustl_",     "libstlport_",    "libclang_rt.", "libomp.",
         "libstdc++.so",   "libgcc_s.",      "libgcc.a",
     };
-    return starts_with_any(name, prefixes, COUNT_OF(prefixes));
+    return string_starts_with_any(name, prefixes, COUNT_OF(prefixes));
 }
 
 static bool is_runtime_source(const char *source)
@@ -64,7 +51,7 @@ static bool is_runtime_source(const char *source)
 static bool is_arithmetic_helper(const char *name)
 {
     static const char *const operations[] = {"__udiv", "__div", "__umod", "__mod", "__mul"};
-    if (!starts_with_any(name, operations, COUNT_OF(operations)))
+    if (!string_starts_with_any(name, operations, COUNT_OF(operations)))
         return false;
     const char *end = name + strlen(name);
     return strchr("sdtxh", end[-3]) && strchr("ifc", end[-2]) && strchr("34", end[-1]);
@@ -111,13 +98,14 @@ static enum owner owner_by_name(const char *name)
     if (!name)
         return OWNER_UNCLEAR;
     if (name[0] == '_' && name[1] == 'Z') {
-        if (starts_with_any(name, cxx_runtime, COUNT_OF(cxx_runtime)))
+        if (string_starts_with_any(name, cxx_runtime, COUNT_OF(cxx_runtime)))
             return OWNER_RUNTIME;
-        return starts_with_any(name, cxx_either, COUNT_OF(cxx_either)) ? OWNER_UNCLEAR : OWNER_USER;
+        return string_starts_with_any(name, cxx_either, COUNT_OF(cxx_either)) ? OWNER_UNCLEAR
+                                                                              : OWNER_USER;
     }
-    if (starts_with_any(name, c_runtime, COUNT_OF(c_runtime)) || is_arithmetic_helper(name))
+    if (string_starts_with_any(name, c_runtime, COUNT_OF(c_runtime)) || is_arithmetic_helper(name))
         return OWNER_RUNTIME;
-    return starts_with_any(name, c_either, COUNT_OF(c_either)) ? OWNER_UNCLEAR : OWNER_USER;
+    return string_starts_with_any(name, c_either, COUNT_OF(c_either)) ? OWNER_UNCLEAR : OWNER_USER;
 }
 
 /*
@@ -134,7 +122,7 @@ static size_t start_of_cxx_library(const struct listed_function *functions, size
             continue;
         if (functions[i].source || owner_by_name(name) != OWNER_UNCLEAR)
             break;
-        if (starts_with_any(name, standard, COUNT_OF(standard)))
+        if (string_starts_with_any(name, standard, COUNT_OF(standard)))
             start = i;
     }
     return start;
