@@ -41,6 +41,15 @@ const struct rule *rules_find(const struct rule_set *set, const char *id);
 /* The id that a mistyped one most likely meant, or NULL. */
 const char *rules_nearest(const struct rule_set *set, const char *id);
 
+/* What a finding is about: the facts `path`, `name` and `abi`, any of which may be NULL. */
+struct holder {
+    const char *path;
+    const char *name;
+    const char *abi;
+};
+
+typedef VECTOR(struct holder) holder_list;
+
 /* A rule that fired, or could not be decided, on one subject. All its text is printable. */
 struct finding {
     const struct rule *rule;
@@ -60,6 +69,11 @@ struct finding {
     bool name_varies;  /* its subject is a package or a recording, which each run may rename */
     bool beside_point; /* it touches only methods that nobody asked about */
     const char *doubt; /* if undecided: the reason alone, not yet made printable */
+    /* Every module and ABI that shares it; empty if its subject is no module. */
+    holder_list modules;
+    /* The wanted methods whose loss to a graver finding muted it, and its severity otherwise. */
+    term_set muted_by;
+    enum severity unmuted_severity;
 };
 
 typedef VECTOR(struct finding) finding_list;

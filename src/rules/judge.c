@@ -112,6 +112,7 @@ static void set_severity(struct finding *finding, const struct judge_request *re
     const term_set wanted = request->wanted ? request->wanted : USUAL_METHODS | request->implied;
     enum verdict worst = VERDICT_READY;
     bool concerned = !(rule->breaks | rule->degrades | rule->doubts | rule->concerns);
+    term_set touched = 0;
     for (enum method method = 0; method < METHOD_COUNT; method++) {
         if (!(wanted & TERM_BIT(method)))
             continue;
@@ -121,6 +122,8 @@ static void set_severity(struct finding *finding, const struct judge_request *re
             worst = GREATER(worst, finding->effects[method]);
         if (rule->concerns & TERM_BIT(method))
             concerned = concerned || !lost || rule->severity != SEVERITY_NOTE;
+        if (finding->effects[method] != VERDICT_READY || (rule->concerns & TERM_BIT(method)))
+            touched |= TERM_BIT(method);
     }
     const bool none_left =
         verdicts[METHOD_FP] == VERDICT_NOT_READY && verdicts[METHOD_DWARF] == VERDICT_NOT_READY;
@@ -128,6 +131,7 @@ static void set_severity(struct finding *finding, const struct judge_request *re
                            finding->effects[METHOD_DWARF] == VERDICT_NOT_READY;
 
     finding->beside_point = request->harmless || (worst == VERDICT_READY && !concerned);
+    finding->muted_by = finding->beside_point && !request->harmless ? touched : 0;
     if (finding->beside_point || (finding->undecided && worst == VERDICT_READY))
         finding->severity = SEVERITY_NOTE;
     else if (worst == VERDICT_READY)
@@ -158,6 +162,11 @@ void rules_judge(struct arena *arena, const struct rule_set *set,
             verdicts[method] = GREATER(verdicts[method], finding.effects[method]);
         VECTOR_PUSH(arena, findings, finding);
     }
-    for (size_t i = first; i < findings->count; i++)
-        set_severity(&findings->items[i], request, verdicts);
+    static const enum verdict none_lost[METHOD_COUNT] = {VERDICT_READY};
+    for (size_t i = first; i < findings->count; i++) {
+        struct finding *finding = &findings->items[i];
+        set_severity(finding, request, none_lost);
+        finding->unmuted_severity = finding->severity;
+        set_severity(finding, request, verdicts);
+    }
 }
