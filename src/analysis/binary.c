@@ -7,26 +7,26 @@ static bool shares_addresses(const struct symbol_choice *symbols)
            symbols->comparison.address_shift == 0;
 }
 
+void binary_analyse(struct arena *arena, struct binary *binary)
+{
+    /* A profiler unwinds on the device, where it has only the shipped file's tables. */
+    binary->tables = unwind_tables_read(arena, binary->image, NULL);
+    binary->code = code_map_build(arena, binary->image, binary->names, binary->tables);
+}
+
 struct binary *binary_open(struct arena *arena, const struct member *member,
                            const struct symbol_index *index, struct error *error)
 {
-    struct bytes content;
-    if (!member_load(arena, member, &content, error))
-        return NULL;
     struct binary *binary = ARENA_NEW(arena, struct binary);
     binary->member = member;
-    binary->image = image_open(arena, content, error);
-    if (!binary->image) {
-        error_prefix(error, "%s", member->path);
+    binary->image = member_open(arena, member, error);
+    if (!binary->image)
         return NULL;
-    }
     if (binary->image->kind != IMAGE_OBJECT)
         binary->symbols = symbol_index_choose(arena, index, member, binary->image);
     if (shares_addresses(&binary->symbols))
         binary->names = binary->symbols.image;
-    /* A profiler unwinds on the device, where it has only the shipped file's tables. */
-    binary->tables = unwind_tables_read(arena, binary->image, NULL);
-    binary->code = code_map_build(arena, binary->image, binary->names, binary->tables);
+    binary_analyse(arena, binary);
     return binary;
 }
 

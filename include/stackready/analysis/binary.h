@@ -17,6 +17,8 @@ struct binary {
 /* Loads and analyses a member. `index` may be NULL. The error names the member. */
 struct binary *binary_open(struct arena *arena, const struct member *member,
                            const struct symbol_index *index, struct error *error);
+/* Fills in `tables` and `code`, from `image` and `names`. */
+void binary_analyse(struct arena *arena, struct binary *binary);
 
 /* Whether a read-only segment precedes the code, which Android's unwinder misread before 11. */
 bool image_has_read_only_first_segment(const struct image *image);
