@@ -2,12 +2,12 @@
 
 struct condition condition_default(bool holds)
 {
-    return (struct condition){holds ? TRUTH_YES : TRUTH_NO};
+    return (struct condition){truth_of(holds)};
 }
 
 struct condition condition_not(struct condition condition)
 {
-    condition.truth = (enum truth)(TRUTH_YES - condition.truth);
+    condition.truth = truth_not(condition.truth);
     return condition;
 }
 
@@ -78,6 +78,6 @@ void condition_remark(const struct build_job *job, struct condition condition,
 {
     if (condition.truth != TRUTH_YES || !condition.origin.path)
         return;
-    VECTOR_PUSH(job->arena, &job->build->remarks,
-                (struct build_remark){kind, condition.origin, condition.setting, reason, advice});
+    job_remark(job,
+               (struct build_remark){kind, condition.origin, condition.setting, reason, advice});
 }

@@ -1,14 +1,7 @@
 /* For build systems whose files hold settings, which their own scripts turn into flags. */
 #pragma once
 
-#include "buildargs/reader.h"
-
-/* Ordered so that "and" is the lesser and "or" the greater. */
-enum truth {
-    TRUTH_NO,
-    TRUTH_MAYBE,
-    TRUTH_YES,
-};
+#include "buildargs/written.h"
 
 /* Something that may hold, and the line that decides it. */
 struct condition {

@@ -1,7 +1,5 @@
 #include "buildargs/bazel/options.h"
 
-#include "buildargs/traced/traced.h"
-
 #include <ctype.h>
 
 #define HOST_CONFIG "linux"

@@ -1,7 +1,7 @@
 /* The options that `bazel build` takes from a .bazelrc and its imports. */
 #pragma once
 
-#include "buildargs/reader.h"
+#include "buildargs/written.h"
 
 #define BAZEL_OPTION_LIMIT 100000
 

@@ -1,6 +1,5 @@
 /* .bazelrc: the flags that every C and C++ target starts with. */
 #include "buildargs/bazel/options.h"
-#include "buildargs/traced/traced.h"
 
 #define PER_FILE_UNIT_LIMIT 64
 
@@ -58,7 +57,7 @@ static term_set find_abis(struct bazel *bazel)
     }
     const term_set wanted = bazel->job->options->abis;
     if (!abis || (abis & TERM_BIT(ABI_ANY)))
-        return wanted ? wanted : bazel->android ? DEFAULT_ANDROID_ABIS : TERM_BIT(ABI_ANY);
+        return wanted ? wanted : bazel->android ? ANDROID_DEFAULT_ABIS : TERM_BIT(ABI_ANY);
     return wanted ? abis & wanted : abis;
 }
 
@@ -274,7 +273,7 @@ static enum recognition recognise_bazel(const char *path, const char *head)
     const bool by_name = string_ends_with(path, "bazelrc") || string_ends_with(path, "bazel.rc");
     const bool by_content = !string_ends_with(path, ".md") &&
                             (string_starts_with(head, "build -") || strstr(head, "\nbuild --"));
-    return (enum recognition)(by_name * RECOGNISED_BY_NAME + by_content * RECOGNISED_BY_CONTENT);
+    return recognition_from(by_name, by_content);
 }
 
 const struct build_reader reader_bazel = {".bazelrc", recognise_bazel, read_bazel};

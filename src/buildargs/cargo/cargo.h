@@ -2,7 +2,7 @@
 #pragma once
 
 #include "buildargs/cargo/toml.h"
-#include "buildargs/traced/traced.h"
+#include "buildargs/written.h"
 
 typedef VECTOR(const struct toml *) toml_list;
 

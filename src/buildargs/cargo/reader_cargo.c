@@ -1,7 +1,7 @@
 /* Cargo.toml and .cargo/config.toml. Either one brings in the other. */
 #include "buildargs/cargo/cargo.h"
+#include "buildargs/folders.h"
 
-#define PARENT_SEARCH_LIMIT 4
 #define INHERITANCE_LIMIT 32
 
 static const char *const android_triples[ABI_COUNT] = {
@@ -33,7 +33,7 @@ static bool find_files(struct cargo *cargo, const struct toml *given)
     }
     if (!is_manifest)
         directory = parent;
-    for (size_t level = 0; level <= PARENT_SEARCH_LIMIT; level++) {
+    for (size_t level = 0; directory && level < FOLDER_DEPTH_LIMIT; level++) {
         const struct toml *manifest = !level && is_manifest ? given : NULL;
         const struct toml *config = !level && !is_manifest ? given : NULL;
         if (!read_beside(job, directory, "Cargo.toml", &manifest) ||
@@ -48,7 +48,7 @@ static bool find_files(struct cargo *cargo, const struct toml *given)
             cargo->workspace = manifest;
         if (file_is_directory(path_join(job->arena, directory, ".git")))
             break;
-        directory = path_join(job->arena, directory, "..");
+        directory = folder_parent(job->arena, directory);
     }
     return true;
 }
@@ -70,10 +70,8 @@ static bool refuse_profile(const struct cargo *cargo, struct location origin, co
             if (!word_is_one_of(profiles->members.entries.items[at].key, "dev release test bench"))
                 text_format(&names, ", %s", profiles->members.entries.items[at].key);
     }
-    error_set(cargo->job->error, "there is no profile '%s'; there are: %s", name,
-              text_string(&names));
-    return origin.line ? error_prefix(cargo->job->error, "%s:%u", origin.path, origin.line)
-                       : error_prefix(cargo->job->error, "%s", origin.path);
+    return error_at(cargo->job->error, origin, "there is no profile '%s'; there are: %s", name,
+                    text_string(&names));
 }
 
 static bool find_profile(struct cargo *cargo)
@@ -101,13 +99,11 @@ static bool find_profile(struct cargo *cargo)
         } else if (first == cargo->profiles.count) {
             return refuse_profile(cargo, origin, name);
         } else {
-            origin = cargo->profiles.items[first]->origin;
-            return error_set(job->error, "%s:%u: profile '%s' needs an 'inherits' key", origin.path,
-                             origin.line, name);
+            return error_at(job->error, cargo->profiles.items[first]->origin,
+                            "profile '%s' needs an 'inherits' key", name);
         }
     }
-    return error_set(job->error, "%s:%u: the profiles inherit from each other in a cycle",
-                     origin.path, origin.line);
+    return error_at(job->error, origin, "the profiles inherit from each other in a cycle");
 }
 
 static void add_triple(const struct cargo *cargo, string_list *triples, const char *triple)
@@ -133,13 +129,13 @@ static void add_triples(const struct cargo *cargo, string_list *triples, const s
 static term_set unnamed_abis(const struct toml *config)
 {
     const struct toml *targets = toml_get(config, "target");
-    term_set abis = toml_get(toml_get(config, "build"), "rustflags") ? DEFAULT_ANDROID_ABIS : 0;
+    term_set abis = toml_get(toml_get(config, "build"), "rustflags") ? ANDROID_DEFAULT_ABIS : 0;
     for (size_t index = 0; targets && index < targets->members.entries.count; index++) {
         for (enum abi abi = ABI_ARMEABI; abi < ABI_OTHER; abi++)
             if (cargo_cfg_matches(targets->members.entries.items[index].key, android_triples[abi]))
                 abis |= TERM_BIT(abi);
     }
-    return abis & DEFAULT_ANDROID_ABIS;
+    return abis & ANDROID_DEFAULT_ABIS;
 }
 
 /* The targets that the files name; and Android's, if they name none or have flags for any. */
@@ -158,7 +154,7 @@ static string_list find_triples(const struct cargo *cargo)
     }
     term_set wanted = cargo->job->options->abis;
     if (!wanted && !triples.count)
-        wanted = DEFAULT_ANDROID_ABIS;
+        wanted = ANDROID_DEFAULT_ABIS;
     else if (!wanted && !is_stated)
         wanted = unnamed;
     VECTOR_EACH(triple, &triples)
@@ -192,10 +188,8 @@ static struct build_module describe_crate(const struct cargo *cargo)
     for (size_t index = 0; name && types && index < types->items.count; index++) {
         if (!word_is_one_of(types->items.items[index]->text, "cdylib dylib"))
             continue;
-        char *output = arena_format(job->arena, "lib%s.so", name->text);
-        for (char *dash = output; (dash = strchr(dash, '-'));)
-            *dash = '_';
-        module.output = output;
+        module.output =
+            arena_format(job->arena, "lib%s.so", string_swap(job->arena, name->text, '-', '_'));
         module.kind = MODULE_SHARED;
     }
     if (module.kind != MODULE_SHARED && types && types->items.count)
@@ -214,11 +208,11 @@ static bool read_cargo(const struct build_job *job)
         return false;
     const struct toml *ignored = toml_get(cargo.package, "profile");
     if (ignored && cargo.package != cargo.workspace)
-        VECTOR_PUSH(job->arena, &job->build->remarks,
-                    (struct build_remark){
-                        REMARK_NO_EFFECT, ignored->origin, "[profile]",
-                        "Cargo takes profiles only from the root of the workspace",
-                        arena_format(job->arena, "move it to %s", cargo.workspace->origin.path)});
+        job_remark(job,
+                   (struct build_remark){
+                       REMARK_NO_EFFECT, ignored->origin, "[profile]",
+                       "Cargo takes profiles only from the root of the workspace",
+                       arena_format(job->arena, "move it to %s", cargo.workspace->origin.path)});
     const string_list triples = find_triples(&cargo);
     VECTOR_EACH(triple, &triples) {
         struct build_module module = describe_crate(&cargo);
@@ -230,22 +224,16 @@ static bool read_cargo(const struct build_job *job)
     return true;
 }
 
-static bool has_header(const char *head, const char *start)
-{
-    const char *found = strstr(head, start);
-    return found && (found == head || found[-1] == '\n');
-}
-
 static enum recognition recognise_cargo(const char *path, const char *head)
 {
     const bool by_name = string_equal(path_base(path), "Cargo.toml") ||
                          string_ends_with(path, ".cargo/config.toml") ||
                          string_ends_with(path, ".cargo/config");
     const bool by_content = !string_ends_with(path, ".md") &&
-                            (has_header(head, "[profile.release]") ||
-                             (strstr(head, "rustflags") &&
-                              (has_header(head, "[target.") || has_header(head, "[build]"))));
-    return (enum recognition)(by_name * RECOGNISED_BY_NAME + by_content * RECOGNISED_BY_CONTENT);
+                            (has_line_starting(head, "[profile.release]") ||
+                             (strstr(head, "rustflags") && (has_line_starting(head, "[target.") ||
+                                                            has_line_starting(head, "[build]"))));
+    return recognition_from(by_name, by_content);
 }
 
 const struct build_reader reader_cargo = {"Cargo", recognise_cargo, read_cargo};

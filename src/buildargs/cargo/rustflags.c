@@ -44,10 +44,10 @@ static enum truth evaluate_list(struct cfg *cfg, const char *name)
     enum truth result = truth_of(!any);
     while (!accept(cfg, ')')) {
         const char *start = cfg->at;
-        const enum truth truth = ++cfg->depth < TOML_DEPTH_LIMIT ? evaluate(cfg) : TRUTH_UNKNOWN;
+        const enum truth truth = ++cfg->depth < TOML_DEPTH_LIMIT ? evaluate(cfg) : TRUTH_MAYBE;
         cfg->depth--;
         if (cfg->at == start)
-            return TRUTH_UNKNOWN;
+            return TRUTH_MAYBE;
         result = any ? GREATER(result, truth) : LESSER(result, truth);
         accept(cfg, ',');
     }
@@ -63,21 +63,21 @@ static enum truth evaluate(struct cfg *cfg)
     if (accept(cfg, '('))
         return evaluate_list(cfg, name);
     if (!accept(cfg, '=') || !accept(cfg, '"'))
-        return word_is_one_of(name, "unix true")       ? TRUTH_TRUE
-               : word_is_one_of(name, "windows false") ? TRUTH_FALSE
-                                                       : TRUTH_UNKNOWN;
+        return word_is_one_of(name, "unix true")       ? TRUTH_YES
+               : word_is_one_of(name, "windows false") ? TRUTH_NO
+                                                       : TRUTH_MAYBE;
     const char *wanted = cfg->at;
     const size_t size = strcspn(wanted, "\"");
     cfg->at += size;
     accept(cfg, '"');
     const char *value = cfg_value(name, cfg->triple);
-    return value ? truth_of(strlen(value) == size && !strncmp(value, wanted, size)) : TRUTH_UNKNOWN;
+    return value ? truth_of(strlen(value) == size && !strncmp(value, wanted, size)) : TRUTH_MAYBE;
 }
 
 enum truth cargo_cfg_matches(const char *name, const char *triple)
 {
     struct cfg cfg = {name, triple};
-    return string_starts_with(name, "cfg(") ? evaluate(&cfg) : TRUTH_FALSE;
+    return string_starts_with(name, "cfg(") ? evaluate(&cfg) : TRUTH_NO;
 }
 
 static void add_words(struct arena *arena, flag_list *words, const struct toml *value,
@@ -111,11 +111,6 @@ static void add_merged(const struct cargo *cargo, flag_list *words, const char *
     }
 }
 
-static int compare_names(const void *first, const void *second)
-{
-    return strcmp(*(const char *const *)first, *(const char *const *)second);
-}
-
 static void add_cfg_tables(const struct cargo *cargo, flag_list *words, const char *triple)
 {
     string_list names = {0};
@@ -124,13 +119,13 @@ static void add_cfg_tables(const struct cargo *cargo, flag_list *words, const ch
         for (size_t index = 0; targets && index < targets->members.entries.count; index++)
             VECTOR_PUSH(cargo->job->arena, &names, targets->members.entries.items[index].key);
     }
-    VECTOR_SORT(&names, compare_names);
+    string_list_sort(&names);
     for (size_t index = 0; index < names.count; index++) {
         const enum truth truth = cargo_cfg_matches(names.items[index], triple);
-        if (truth != TRUTH_FALSE &&
+        if (truth != TRUTH_NO &&
             (!index || strcmp(names.items[index - 1], names.items[index]) != 0))
             add_merged(cargo, words, "target", names.items[index],
-                       truth == TRUTH_TRUE ? FLAG_WRITTEN : FLAG_POSSIBLE);
+                       truth == TRUTH_YES ? FLAG_WRITTEN : FLAG_POSSIBLE);
     }
 }
 
@@ -144,8 +139,8 @@ static void remark_on_hidden(const struct cargo *cargo, const flag_list *hidden,
             lost = !strstr(used->items[index].text, strstr(word->text, "force-"));
         if (!lost)
             continue;
-        VECTOR_PUSH(
-            job->arena, &job->build->remarks,
+        job_remark(
+            job,
             (struct build_remark){
                 REMARK_NO_EFFECT, word->origin, "build.rustflags",
                 arena_format(job->arena, "Cargo ignores it for %s, which has rustflags of its own",

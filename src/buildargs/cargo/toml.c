@@ -15,7 +15,7 @@ struct parser {
 
 static void *fail(const struct parser *parser, const char *cause)
 {
-    error_set(parser->error, "%s:%u: %s", parser->here.path, parser->here.line, cause);
+    error_at(parser->error, parser->here, "%s", cause);
     return NULL;
 }
 

@@ -29,8 +29,8 @@ static const char *const option_names[OPTION_COUNT] = {"opt-level",
 static const char *const profile_keys[] = {"opt-level", "debug", "split-debuginfo", "strip",
                                            "panic"};
 
-struct translation {
-    const struct cargo *cargo;
+/* What one run of rustc is told. */
+struct rustc {
     struct arena *arena;
     const char *triple;
     struct build_flag options[OPTION_COUNT]; /* the last of each; `text` is its value */
@@ -44,31 +44,29 @@ static bool is_off(const char *value)
 }
 
 /* What an option adds to the compiler's flags, over the target's defaults. */
-static const char *compile_flags(const struct translation *translation, enum option option,
-                                 const char *value)
+static const char *compile_flags(const struct rustc *rustc, enum option option, const char *value)
 {
     switch (option) {
     case OPTION_OPT_LEVEL:
-        return arena_format(translation->arena, "-O%s", value);
+        return arena_format(rustc->arena, "-O%s", value);
     case OPTION_DEBUGINFO:
         if (is_off(value))
             return "-g0";
         return word_is_one_of(value, "true 2 full") ? "-g" : "-gline-tables-only";
     case OPTION_SPLIT_DEBUGINFO:
-        return is_off(value) || is_off(translation->options[OPTION_DEBUGINFO].text)
-                   ? ""
-                   : "-gsplit-dwarf";
+        return is_off(value) || is_off(rustc->options[OPTION_DEBUGINFO].text) ? ""
+                                                                              : "-gsplit-dwarf";
     case OPTION_FRAME_POINTERS:
         /* "no" cannot lower what the target asks for. */
         if (is_off(value))
-            return abi_from_triple(translation->triple) == ABI_ARM64 ? "" : "-fomit-frame-pointer";
+            return abi_from_triple(rustc->triple) == ABI_ARM64 ? "" : "-fomit-frame-pointer";
         return string_equal(value, "non-leaf")
                    ? "-fno-omit-frame-pointer -momit-leaf-frame-pointer"
                    : "-fno-omit-frame-pointer -mno-omit-leaf-frame-pointer";
     case OPTION_UNWIND_TABLES:
         if (!is_off(value))
             return "-funwind-tables";
-        return string_equal(translation->options[OPTION_PANIC].text, "abort")
+        return string_equal(rustc->options[OPTION_PANIC].text, "abort")
                    ? "-fno-unwind-tables -fno-asynchronous-unwind-tables -fno-exceptions"
                    : "";
     case OPTION_TARGET_FEATURE:
@@ -80,46 +78,44 @@ static const char *compile_flags(const struct translation *translation, enum opt
     }
 }
 
-static void read_profile(struct translation *translation, const toml_list *tables)
+static void read_profile(struct rustc *rustc, const toml_list *tables)
 {
     for (size_t option = 0; option < COUNT_OF(profile_keys); option++) {
         for (size_t index = tables->count; index--;) {
             const struct toml *value = toml_get(tables->items[index], profile_keys[option]);
             const char *quote = value && value->kind == TOML_STRING ? "\"" : "";
             if (value)
-                translation->options[option] = (struct build_flag){
+                rustc->options[option] = (struct build_flag){
                     value->text, FLAG_WRITTEN, value->origin,
-                    arena_format(translation->arena, "%s = %s%s%s", profile_keys[option], quote,
+                    arena_format(rustc->arena, "%s = %s%s%s", profile_keys[option], quote,
                                  value->text, quote)};
         }
     }
 }
 
 /* `word` is what follows -C. */
-static void read_option(struct translation *translation, struct build_flag word)
+static void read_option(struct rustc *rustc, struct build_flag word)
 {
-    struct arena *arena = translation->arena;
+    struct arena *arena = rustc->arena;
     const size_t length = strcspn(word.text, "=");
-    char *name = arena_substring(arena, word.text, length);
-    for (char *underscore = name; (underscore = strchr(underscore, '_'));)
-        *underscore = '-';
+    const char *name = string_swap(arena, arena_substring(arena, word.text, length), '_', '-');
     const int option = TERM_FIND(option_names, name);
     word.text = word.text[length] ? word.text + length + 1 : "yes";
     word.setting = arena_format(arena, "-C %s=%s", name, word.text);
     if (option == OPTION_LINK_ARG)
-        VECTOR_PUSH(arena, &translation->link_flags, word);
+        VECTOR_PUSH(arena, &rustc->link_flags, word);
     else if (option == OPTION_LINK_ARGS)
-        flags_add_line(arena, &translation->link_flags, word.text, word);
+        flags_add_line(arena, &rustc->link_flags, word.text, word);
     else if (option < 0 || (option == OPTION_TARGET_FEATURE && !strstr(word.text, "thumb-mode")))
         return;
     else if (word.source == FLAG_POSSIBLE)
-        flags_add_line(arena, &translation->doubtful,
-                       compile_flags(translation, (enum option)option, word.text), word);
+        flags_add_line(arena, &rustc->doubtful,
+                       compile_flags(rustc, (enum option)option, word.text), word);
     else
-        translation->options[option] = word;
+        rustc->options[option] = word;
 }
 
-static void read_rustflags(struct translation *translation, const flag_list *words)
+static void read_rustflags(struct rustc *rustc, const flag_list *words)
 {
     for (size_t index = 0; index < words->count; index++) {
         struct build_flag word = words->items[index];
@@ -132,16 +128,15 @@ static void read_rustflags(struct translation *translation, const flag_list *wor
         else
             word.text = string_after(word.text, "--codegen=");
         if (word.text)
-            read_option(translation, word);
+            read_option(rustc, word);
     }
 }
 
-static flag_list unit_flags(const struct translation *translation,
-                            const struct build_module *module)
+static flag_list unit_flags(const struct rustc *rustc, const struct build_module *module)
 {
-    struct arena *arena = translation->arena;
+    struct arena *arena = rustc->arena;
     const struct build_flag model = {NULL, FLAG_DEFAULT, module->origin, "rustc"};
-    const char *triple = translation->triple;
+    const char *triple = rustc->triple;
     flag_list flags = {0};
     flags_add_line(arena, &flags,
                    module->abi == ABI_ARM64
@@ -153,11 +148,11 @@ static flag_list unit_flags(const struct translation *translation,
     if (abi_is_arm32(module->abi))
         flags_add_line(arena, &flags, thumb ? "-mthumb" : "-marm", model);
     for (enum option option = 0; option < OPTION_COUNT; option++) {
-        const struct build_flag *value = &translation->options[option];
+        const struct build_flag *value = &rustc->options[option];
         if (value->text)
-            flags_add_line(arena, &flags, compile_flags(translation, option, value->text), *value);
+            flags_add_line(arena, &flags, compile_flags(rustc, option, value->text), *value);
     }
-    flags_add_all(arena, &flags, &translation->doubtful);
+    flags_add_all(arena, &flags, &rustc->doubtful);
     return flags;
 }
 
@@ -173,27 +168,27 @@ static toml_list overrides_for(const struct cargo *cargo, const char *package)
     return tables;
 }
 
-static void add_link_flags(const struct translation *translation, struct build_flag strip,
+static void add_link_flags(const struct rustc *rustc, struct build_flag strip,
                            struct build_module *module)
 {
     if (strip.text && !is_off(strip.text))
         flags_add_line(
-            translation->arena, &module->link_flags,
+            rustc->arena, &module->link_flags,
             string_equal(strip.text, "debuginfo") ? "-Wl,--strip-debug" : "-Wl,--strip-all", strip);
-    flags_add_all(translation->arena, &module->link_flags, &translation->link_flags);
+    flags_add_all(rustc->arena, &module->link_flags, &rustc->link_flags);
 }
 
 void cargo_translate(const struct cargo *cargo, const char *triple, struct build_module *module)
 {
     struct arena *arena = cargo->job->arena;
-    struct translation crate = {cargo, arena, triple};
+    struct rustc crate = {arena, triple};
     struct build_flag *options = crate.options;
     options[OPTION_OPT_LEVEL] =
         (struct build_flag){cargo->optimised ? "3" : "0", FLAG_DEFAULT, module->origin, "Cargo"};
     options[OPTION_DEBUGINFO] =
         (struct build_flag){cargo->optimised ? "0" : "2", FLAG_DEFAULT, module->origin, "Cargo"};
     read_profile(&crate, &cargo->profiles);
-    struct translation dependencies = crate;
+    struct rustc dependencies = crate;
     const struct toml *name = toml_get(toml_get(cargo->package, "package"), "name");
     const toml_list own = name ? overrides_for(cargo, name->text) : (toml_list){0};
     /* Cargo lets an override inherit every setting but this one. */
@@ -225,7 +220,7 @@ void cargo_translate(const struct cargo *cargo, const char *triple, struct build
 void rustc_translate(struct arena *arena, const flag_list *words, const char *triple,
                      struct build_module *module)
 {
-    struct translation crate = {NULL, arena, triple};
+    struct rustc crate = {arena, triple};
     const struct build_flag off = {"0", FLAG_DEFAULT, module->origin, "rustc"};
     crate.options[OPTION_OPT_LEVEL] = crate.options[OPTION_DEBUGINFO] = off;
     read_rustflags(&crate, words);

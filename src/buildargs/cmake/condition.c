@@ -35,8 +35,8 @@ bool cmake_is_false(const char *text)
 enum truth cmake_truth(const struct traced *value)
 {
     if (!value)
-        return TRUTH_FALSE;
-    return value->uncertain ? TRUTH_UNKNOWN : truth_of(!cmake_is_false(value->text));
+        return TRUTH_NO;
+    return value->uncertain ? TRUTH_MAYBE : truth_of(!cmake_is_false(value->text));
 }
 
 int cmake_compare_versions(const char *first, const char *second)
@@ -99,59 +99,58 @@ static enum truth test_alone(struct cmake *cmake, struct operand operand)
     static const char *const true_words[] = {"ON", "YES", "TRUE", "Y"};
     const char *text = operand.value->text;
     if (operand.value->uncertain)
-        return TRUTH_UNKNOWN;
+        return TRUTH_MAYBE;
     if (cmake_is_false(text) || is_spelt(text, true_words, COUNT_OF(true_words)))
         return truth_of(!cmake_is_false(text));
     char *end = NULL;
     const double number = strtod(text, &end);
     if (!*end)
         return truth_of(number != 0);
-    return may_name_variable(cmake, operand) ? cmake_truth(cmake_variable(cmake, text))
-                                             : TRUTH_FALSE;
+    return may_name_variable(cmake, operand) ? cmake_truth(cmake_variable(cmake, text)) : TRUTH_NO;
 }
 
 static enum truth test_defined(struct cmake *cmake, const char *name)
 {
     if (string_starts_with(name, "ENV{"))
-        return TRUTH_UNKNOWN;
+        return TRUTH_MAYBE;
     const char *cached = string_after(name, "CACHE{");
     const struct traced *value =
         cached
             ? table_get(cmake->cache, arena_substring(cmake->arena, cached, strcspn(cached, "}")))
             : cmake_variable(cmake, name);
-    return value && value->uncertain ? TRUTH_UNKNOWN : truth_of(value != NULL);
+    return value && value->uncertain ? TRUTH_MAYBE : truth_of(value != NULL);
 }
 
 static enum truth test_unary(struct cmake *cmake, const char *test, const struct traced *operand)
 {
     const char *text = operand->text;
     if (operand->uncertain)
-        return TRUTH_UNKNOWN;
+        return TRUTH_MAYBE;
     if (string_equal(test, "DEFINED"))
         return test_defined(cmake, text);
     if (string_equal(test, "POLICY"))
-        return TRUTH_TRUE;
+        return TRUTH_YES;
     if (string_equal(test, "IS_ABSOLUTE"))
         return truth_of(*text == '/');
     if (string_equal(test, "COMMAND"))
-        return map_get(&cmake->functions, cmake_upper(cmake, text)) ? TRUTH_TRUE : TRUTH_UNKNOWN;
+        return map_get(&cmake->functions, cmake_upper(cmake, text)) ? TRUTH_YES : TRUTH_MAYBE;
     if (string_equal(test, "TARGET")) {
         if (map_get(&cmake->targets, text))
-            return TRUTH_TRUE;
-        return cmake->missed_a_file || cmake->packages.count ? TRUTH_UNKNOWN : TRUTH_FALSE;
+            return TRUTH_YES;
+        return cmake->missed_a_file || cmake->packages.count ? TRUTH_MAYBE : TRUTH_NO;
     }
     if (!word_is_one_of(test, "EXISTS IS_DIRECTORY"))
-        return TRUTH_UNKNOWN;
+        return TRUTH_MAYBE;
     if (!*text)
-        return TRUTH_FALSE;
+        return TRUTH_NO;
     const char *path = cmake_absolute(cmake, text);
     if (file_is_directory(path) || (*test == 'E' && file_is_regular(path)))
-        return TRUTH_TRUE;
+        return TRUTH_YES;
     /* What lies outside the project may differ on the builder's machine. */
-    return string_starts_with(path, cmake->project->root) ? TRUTH_FALSE : TRUTH_UNKNOWN;
+    return string_starts_with(path, cmake->project->root) ? TRUTH_NO : TRUTH_MAYBE;
 }
 
-static enum truth test_order(const char *test, const char *left, const char *right)
+enum truth cmake_test_order(const char *test, const char *left, const char *right)
 {
     int order = 0;
     if (string_starts_with(test, "VERSION_")) {
@@ -164,7 +163,7 @@ static enum truth test_order(const char *test, const char *left, const char *rig
         const double first = strtod(left, &left_end);
         const double second = strtod(right, &right_end);
         if (left_end == left || right_end == right)
-            return TRUTH_FALSE;
+            return TRUTH_NO;
         order = COMPARE(first, second);
     }
     return truth_of(strstr(test, order < 0 ? "LESS" : order > 0 ? "GREATER" : "EQUAL") != NULL);
@@ -177,19 +176,19 @@ static enum truth test_binary(struct cmake *cmake, struct operand first, const c
     if (string_equal(test, "MATCHES")) {
         struct cmake_match match;
         const enum truth found = cmake_search(cmake, second.value->text, left, 0, &match);
-        return left->uncertain || second.value->uncertain ? TRUTH_UNKNOWN : found;
+        return left->uncertain || second.value->uncertain ? TRUTH_MAYBE : found;
     }
     if (string_equal(test, "IN_LIST")) {
         const struct traced *list = cmake_variable(cmake, second.value->text);
         const traced_list items = cmake_split(list, true);
         if (left->uncertain || (list && list->uncertain))
-            return TRUTH_UNKNOWN;
+            return TRUTH_MAYBE;
         return truth_of(cmake_find(&items, 0, left->text) < items.count);
     }
     const struct traced *right = value_of(cmake, second, false);
     if (left->uncertain || right->uncertain || word_is_one_of(test, "IS_NEWER_THAN PATH_EQUAL"))
-        return TRUTH_UNKNOWN;
-    return test_order(test, left->text, right->text);
+        return TRUTH_MAYBE;
+    return cmake_test_order(test, left->text, right->text);
 }
 
 static enum truth parse_logic(struct condition *condition);
@@ -204,7 +203,7 @@ static enum truth parse_test(struct condition *condition)
         "VERSION_LESS_EQUAL VERSION_GREATER_EQUAL IN_LIST IS_NEWER_THAN PATH_EQUAL";
     if (accept(condition, "(")) {
         if (accept(condition, ")"))
-            return TRUTH_FALSE;
+            return TRUTH_NO;
         const enum truth inner = parse_logic(condition);
         condition->malformed |= !accept(condition, ")");
         return inner;
@@ -212,7 +211,7 @@ static enum truth parse_test(struct condition *condition)
     /* An unset ${variable} before MATCHES leaves no argument; CMake takes that as no match. */
     if (accept(condition, "MATCHES")) {
         take(condition);
-        return TRUTH_FALSE;
+        return TRUTH_NO;
     }
     const bool is_unary = keyword_at(condition, condition->next, unary) &&
                           condition->next + 1 < condition->operands.count;
@@ -242,7 +241,7 @@ static enum truth parse_logic(struct condition *condition)
 {
     if (++condition->depth > CMAKE_NESTING_LIMIT) {
         condition->malformed = true;
-        return TRUTH_UNKNOWN;
+        return TRUTH_MAYBE;
     }
     struct term {
         enum truth truth;
@@ -282,7 +281,7 @@ enum truth cmake_condition(struct cmake *cmake)
             VECTOR_PUSH(cmake->arena, &condition.operands, (struct operand){*item, false});
     }
     if (!condition.operands.count)
-        return TRUTH_FALSE;
+        return TRUTH_NO;
     const enum truth truth = parse_logic(&condition);
-    return condition.malformed || condition.next < condition.operands.count ? TRUTH_UNKNOWN : truth;
+    return condition.malformed || condition.next < condition.operands.count ? TRUTH_MAYBE : truth;
 }

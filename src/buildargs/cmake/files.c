@@ -1,18 +1,16 @@
 /* The commands that read other files or list directories. */
 #include "buildargs/cmake/state.h"
+#include "buildargs/folders.h"
 
-#include <dirent.h>
 #include <fnmatch.h>
-#include <stdlib.h>
 
 #define PATH_COST 4 /* in steps, of each path that a wildcard tries */
-#define GLOB_DEPTH_LIMIT 32
 #define PARENT_SEARCH_LIMIT 3
 
 /* A path as the user would write it, starting as the one that was asked for does. */
-static const char *shown_path(const struct cmake_project *project, const char *path)
+static const char *shown_path(struct arena *arena, const struct cmake_project *project,
+                              const char *path)
 {
-    struct arena *arena = project->job->arena;
     const char *rest = string_after(path, project->root);
     if (rest && *rest == '/')
         return path_normalise(
@@ -41,7 +39,7 @@ static const struct cmake_block *load(struct cmake *cmake, const char *path, con
     struct cmake_block *block = map_get(&project->files, path);
     if (block)
         return block;
-    const char *shown = text ? project->invocation->path : shown_path(project, path);
+    const char *shown = text ? project->invocation->path : shown_path(job->arena, project, path);
     block = ARENA_NEW(job->arena, struct cmake_block);
     if (!text)
         text = file_read_text(job->arena, shown, job->error);
@@ -59,14 +57,10 @@ static void run_file(struct cmake *cmake, const char *path)
     if (map_get(&cmake->guarded_files, path))
         return;
     /* A file may include itself once more on its way to a guard of its own. */
-    size_t times_open = 0;
-    VECTOR_EACH(open, &cmake->open_files)
-        times_open += string_equal(*open, path);
-    if (times_open > 1)
-        cmake_fail(cmake, "include cycle: %s is already being read",
-                   shown_path(cmake->project, path));
-    else if (cmake->open_files.count >= INCLUDE_DEPTH_LIMIT)
-        cmake_fail(cmake, "files are included more than %d deep", INCLUDE_DEPTH_LIMIT);
+    const char *shown = shown_path(cmake->arena, cmake->project, path);
+    const char *refusal = include_refusal(cmake->arena, &cmake->open_files, shown, 1, "include");
+    if (refusal)
+        cmake_fail(cmake, "%s", refusal);
     const struct cmake_block *block = cmake->failed ? NULL : load(cmake, path, NULL);
     if (!block)
         return;
@@ -77,7 +71,7 @@ static void run_file(struct cmake *cmake, const char *path)
     table_set(cmake->scope, "CMAKE_CURRENT_LIST_FILE", cmake_text(cmake, path));
     table_set(cmake->scope, "CMAKE_CURRENT_LIST_DIR",
               cmake_text(cmake, path_directory(cmake->arena, path)));
-    VECTOR_PUSH(cmake->arena, &cmake->open_files, path);
+    VECTOR_PUSH(cmake->arena, &cmake->open_files, shown);
     cmake_run_body(cmake, *block);
     cmake->open_files.count--;
     table_set(cmake->scope, "CMAKE_CURRENT_LIST_FILE", file);
@@ -103,9 +97,8 @@ static bool is_standard_module(const char *name)
 {
     static const char *const prefixes[] = {"Check", "CMake", "CPack", "CTest",
                                            "Find",  "Test",  "Use"};
-    for (size_t index = 0; index < COUNT_OF(prefixes); index++)
-        if (string_starts_with(name, prefixes[index]))
-            return true;
+    if (string_starts_with_any(name, prefixes, COUNT_OF(prefixes)))
+        return true;
     return word_is_one_of(name, "GNUInstallDirs ExternalProject FetchContent FeatureSummary "
                                 "GenerateExportHeader GoogleTest InstallRequiredSystemLibraries "
                                 "ProcessorCount SelectLibraryConfigurations AndroidNdkModules "
@@ -250,46 +243,39 @@ void cmake_run_project(struct cmake *cmake)
     run_file(cmake, path);
 }
 
-static void match_below(struct cmake *cmake, const char *directory, const char *pattern,
-                        size_t depth, string_list *found)
-{
-    DIR *stream = opendir(directory);
-    if (!stream) {
-        memory_check_errno();
-        return;
-    }
-    for (const struct dirent *entry;
-         (entry = readdir(stream)) && ++cmake->steps < CMAKE_STEP_LIMIT;) {
-        if (*entry->d_name == '.')
-            continue;
-        const char *path = path_join(cmake->arena, directory, entry->d_name);
-        if (entry->d_type == DT_DIR && depth)
-            match_below(cmake, path, pattern, depth - 1, found);
-        else if (!fnmatch(pattern, entry->d_name, 0))
-            VECTOR_PUSH(cmake->arena, found, path);
-    }
-    closedir(stream);
-}
+struct glob {
+    struct arena *arena;
+    const char *name; /* the last part of the pattern */
+    bool recurse;
+    string_list found;
+};
 
-static int compare_paths(const void *first, const void *second)
+static bool visit_entry(void *context, const char *path, enum entry_kind kind)
 {
-    return strcmp(*(const char *const *)first, *(const char *const *)second);
+    struct glob *glob = context;
+    if (glob->recurse && kind == ENTRY_FOLDER)
+        return true;
+    if (!fnmatch(glob->name, path_base(path), 0))
+        VECTOR_PUSH(glob->arena, &glob->found, path);
+    return false;
 }
 
 static void add_matches(struct cmake *cmake, const char *pattern, bool recurse, traced_list *paths)
 {
-    string_list found = {0};
+    struct glob glob = {cmake->arena, path_base(pattern), recurse};
     string_list directories = {0};
     const size_t allowance =
         (CMAKE_STEP_LIMIT - LESSER(cmake->steps, CMAKE_STEP_LIMIT)) / PATH_COST;
     cmake->steps += PATH_COST * file_match(cmake->arena, path_directory(cmake->arena, pattern),
                                            allowance, &directories);
+    struct folder_walk walk = {cmake->arena, visit_entry, &glob};
     VECTOR_EACH(directory, &directories)
-        match_below(cmake, *directory, path_base(pattern), recurse ? GLOB_DEPTH_LIMIT : 0, &found);
-    if (cmake->steps >= CMAKE_STEP_LIMIT)
+        folder_walk(&walk, *directory);
+    cmake->steps += walk.entries;
+    if (cmake->steps >= CMAKE_STEP_LIMIT || walk.entries > FOLDER_ENTRY_LIMIT)
         cmake_fail(cmake, "this wildcard reaches too many files");
-    VECTOR_SORT(&found, compare_paths);
-    VECTOR_EACH(path, &found)
+    string_list_sort(&glob.found);
+    VECTOR_EACH(path, &glob.found)
         VECTOR_PUSH(cmake->arena, paths, cmake_text(cmake, *path));
 }
 

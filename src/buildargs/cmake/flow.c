@@ -11,6 +11,8 @@ struct function {
     struct cmake_block body;
 };
 
+static void run_block(struct cmake *cmake, struct cmake_block block);
+
 static bool is_named(const struct cmake_command *command, const char *name)
 {
     return string_equal(command->name, name);
@@ -54,7 +56,7 @@ static void run_possibly(struct cmake *cmake, struct cmake_block block)
     const enum cmake_flow earlier = cmake->possible_flow;
     cmake->possible_flow = FLOW_NEXT;
     struct branch *branch = branch_begin(cmake->tracer);
-    cmake_run_block(cmake, block);
+    run_block(cmake, block);
     const enum cmake_flow flow = end_side(cmake, branch);
     branch_join(branch, NULL);
     cmake->possible_flow = GREATER(earlier, flow);
@@ -62,19 +64,19 @@ static void run_possibly(struct cmake *cmake, struct cmake_block block)
 
 static void run_clauses(struct cmake *cmake, const struct cmake_command *clause)
 {
-    enum truth truth = TRUTH_FALSE;
+    enum truth truth = TRUTH_NO;
     for (; clause->partner && !cmake->failed; clause = clause->partner) {
         cmake->command = clause;
-        truth = is_named(clause, "else") ? TRUTH_TRUE : cmake_condition(cmake);
-        if (truth != TRUTH_FALSE)
+        truth = is_named(clause, "else") ? TRUTH_YES : cmake_condition(cmake);
+        if (truth != TRUTH_NO)
             break;
     }
-    if (truth == TRUTH_TRUE)
-        cmake_run_block(cmake, body_of(clause));
-    if (truth != TRUTH_UNKNOWN || !descend(cmake))
+    if (truth == TRUTH_YES)
+        run_block(cmake, body_of(clause));
+    if (truth != TRUTH_MAYBE || !descend(cmake))
         return;
     struct branch *taken = branch_begin(cmake->tracer);
-    cmake_run_block(cmake, body_of(clause));
+    run_block(cmake, body_of(clause));
     const enum cmake_flow first = end_side(cmake, taken);
     struct branch *other = branch_begin(cmake->tracer);
     run_clauses(cmake, clause->partner);
@@ -88,7 +90,7 @@ static void run_clauses(struct cmake *cmake, const struct cmake_command *clause)
 static bool run_round(struct cmake *cmake, const struct cmake_command *loop, bool certain)
 {
     if (certain && cmake->possible_flow == FLOW_NEXT)
-        cmake_run_block(cmake, body_of(loop));
+        run_block(cmake, body_of(loop));
     else
         run_possibly(cmake, body_of(loop));
     if (cmake->flow == FLOW_CONTINUE)
@@ -186,8 +188,8 @@ static void run_while(struct cmake *cmake, const struct cmake_command *loop)
         if (round == WHILE_ROUND_LIMIT)
             cmake_fail(cmake, "this looks like an endless loop: %d rounds", WHILE_ROUND_LIMIT);
         const enum truth truth = cmake_condition(cmake);
-        const bool certain = truth == TRUTH_TRUE && cmake->possible_flow == FLOW_NEXT;
-        if (truth == TRUTH_FALSE || !run_round(cmake, loop, certain) || !certain)
+        const bool certain = truth == TRUTH_YES && cmake->possible_flow == FLOW_NEXT;
+        if (truth == TRUTH_NO || !run_round(cmake, loop, certain) || !certain)
             break;
     }
     end_loop(cmake);
@@ -200,7 +202,7 @@ static void run_scoped_block(struct cmake *cmake, const struct cmake_command *op
     if (cmake_find(&arguments, 0, "SCOPE_FOR") == arguments.count ||
         cmake_find(&arguments, 0, "VARIABLES") < arguments.count)
         cmake->scope = table_new(cmake->tracer, outer);
-    cmake_run_block(cmake, body_of(opener));
+    run_block(cmake, body_of(opener));
     for (size_t at = cmake_find(&arguments, 0, "PROPAGATE") + 1; at < arguments.count; at++)
         table_set(outer, cmake_word(&arguments, at),
                   table_get(cmake->scope, cmake_word(&arguments, at)));
@@ -240,7 +242,7 @@ static void call(struct cmake *cmake, const struct function *function, const tra
     bind_arguments(cmake, bound, &function->signature, arguments);
     if (function->is_macro) {
         cmake->macro_arguments = bound;
-        cmake_run_block(cmake, function->body);
+        run_block(cmake, function->body);
     } else {
         cmake->scope = bound;
         cmake_run_body(cmake, function->body);
@@ -302,7 +304,7 @@ static void run_command(struct cmake *cmake, const struct cmake_command *command
     cmake->command = command;
 }
 
-void cmake_run_block(struct cmake *cmake, struct cmake_block block)
+static void run_block(struct cmake *cmake, struct cmake_block block)
 {
     if (!descend(cmake))
         return;
@@ -324,7 +326,7 @@ void cmake_run_body(struct cmake *cmake, struct cmake_block block)
 {
     struct table *macro_arguments = cmake->macro_arguments;
     cmake->macro_arguments = NULL;
-    cmake_run_block(cmake, block);
+    run_block(cmake, block);
     cmake->macro_arguments = macro_arguments;
     cmake->flow = cmake->possible_flow = FLOW_NEXT;
 }

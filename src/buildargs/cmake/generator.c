@@ -14,20 +14,20 @@ struct generator {
 static enum truth as_condition(const struct traced *value)
 {
     /* Text that is only possible still says what it says, if it is there at all. */
-    return string_equal(value->text, "1")   ? TRUTH_TRUE
-           : string_equal(value->text, "0") ? TRUTH_FALSE
-                                            : TRUTH_UNKNOWN;
+    return string_equal(value->text, "1")   ? TRUTH_YES
+           : string_equal(value->text, "0") ? TRUTH_NO
+                                            : TRUTH_MAYBE;
 }
 
 static enum truth is_among(const char *word, const traced_list *choices, size_t from,
                            int (*compare)(const char *, const char *))
 {
-    enum truth found = TRUTH_FALSE;
+    enum truth found = TRUTH_NO;
     for (size_t index = from; index < choices->count; index++) {
         if (!compare(word, choices->items[index]->text))
-            return TRUTH_TRUE;
+            return TRUTH_YES;
         if (traced_is_unresolved(choices->items[index]))
-            found = TRUTH_UNKNOWN;
+            found = TRUTH_MAYBE;
     }
     return found;
 }
@@ -72,9 +72,9 @@ static enum truth test(struct generator *generator, const char *name, const trac
     if (word_is_one_of(name, "COMPILE_LANG_AND_ID LINK_LANG_AND_ID"))
         return string_equal(first, generator->context->language)
                    ? is_among("Clang", parameters, 1, strcmp)
-                   : TRUTH_FALSE;
+                   : TRUTH_NO;
     if (!certain)
-        return TRUTH_UNKNOWN;
+        return TRUTH_MAYBE;
     if (string_equal(name, "BOOL"))
         return truth_of(!cmake_is_false(first));
     if (word_is_one_of(name, "STREQUAL EQUAL"))
@@ -83,12 +83,10 @@ static enum truth test(struct generator *generator, const char *name, const trac
         const traced_list items = cmake_split(cmake_item(cmake, parameters, 1), true);
         return is_among(first, &items, 0, strcmp);
     }
-    if (string_starts_with(name, "VERSION_")) {
-        const int order = cmake_compare_versions(first, cmake_word(parameters, 1));
-        return truth_of(strstr(name, order < 0 ? "LESS" : order ? "GREATER" : "EQUAL") != NULL);
-    }
-    return string_equal(name, "TARGET_EXISTS") && map_get(&cmake->targets, first) ? TRUTH_TRUE
-                                                                                  : TRUTH_UNKNOWN;
+    if (string_starts_with(name, "VERSION_"))
+        return cmake_test_order(name, first, cmake_word(parameters, 1));
+    return string_equal(name, "TARGET_EXISTS") && map_get(&cmake->targets, first) ? TRUTH_YES
+                                                                                  : TRUTH_MAYBE;
 }
 
 static const struct traced *target_property(struct generator *generator,
@@ -137,7 +135,7 @@ static const struct traced *text_of(struct generator *generator, const struct tr
         const enum truth truth = as_condition(cmake_item(cmake, parameters, 0));
         const struct traced *yes = cmake_item(cmake, parameters, 1);
         const struct traced *no = cmake_item(cmake, parameters, 2);
-        return truth == TRUTH_UNKNOWN ? traced_either(yes, no) : truth == TRUTH_TRUE ? yes : no;
+        return truth == TRUTH_MAYBE ? traced_either(yes, no) : truth == TRUTH_YES ? yes : no;
     }
     const char *constant = string_equal(name, "COMMA")       ? ","
                            : string_equal(name, "SEMICOLON") ? ";"
@@ -171,8 +169,8 @@ static const struct traced *evaluate_expression(struct generator *generator)
     if (value)
         return value;
     const enum truth truth = test(generator, head->text, &parameters, certain);
-    if (truth != TRUTH_UNKNOWN)
-        return traced_of(cmake->tracer, truth == TRUTH_TRUE ? "1" : "0", mark);
+    if (truth != TRUTH_MAYBE)
+        return traced_of(cmake->tracer, truth == TRUTH_YES ? "1" : "0", mark);
     return traced_of(cmake->tracer, arena_format(cmake->arena, "$<%.100s>", head->text),
                      mark_new(cmake->tracer, mark->origin, FLAG_UNRESOLVED, mark->setting));
 }

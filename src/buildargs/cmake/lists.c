@@ -35,19 +35,19 @@ static enum truth is_removed(struct cmake *cmake, const traced_list *arguments,
         struct cmake_match match;
         const struct traced *regex = cmake_item(cmake, arguments, 4);
         const enum truth found = regex->uncertain || traced_is_unresolved(item)
-                                     ? TRUTH_UNKNOWN
+                                     ? TRUTH_MAYBE
                                      : cmake_search(cmake, regex->text, item, 0, &match);
         return string_equal(cmake_word(arguments, 2), "EXCLUDE") ? found : truth_not(found);
     }
     const bool by_index = string_equal(action, "REMOVE_AT");
-    enum truth removed = TRUTH_FALSE;
+    enum truth removed = TRUTH_NO;
     for (size_t at = 2; at < arguments->count; at++) {
         const struct traced *argument = arguments->items[at];
         if (by_index ? position(arguments, at, items->count) == index
                      : string_equal(argument->text, item->text))
-            removed = GREATER(removed, argument->uncertain ? TRUTH_UNKNOWN : TRUTH_TRUE);
+            removed = GREATER(removed, argument->uncertain ? TRUTH_MAYBE : TRUTH_YES);
         else if (argument->uncertain && (by_index || traced_is_unresolved(argument)))
-            removed = GREATER(removed, TRUTH_UNKNOWN);
+            removed = GREATER(removed, TRUTH_MAYBE);
     }
     return removed;
 }
@@ -60,8 +60,8 @@ static traced_list without(struct cmake *cmake, const traced_list *arguments,
     for (size_t index = 0; index < items->count && cmake->steps <= CMAKE_STEP_LIMIT; index++) {
         const enum truth removed = is_removed(cmake, arguments, items, index);
         const struct traced *item = items->items[index];
-        if (removed != TRUTH_TRUE)
-            VECTOR_PUSH(cmake->arena, &kept, removed == TRUTH_FALSE ? item : traced_possible(item));
+        if (removed != TRUTH_YES)
+            VECTOR_PUSH(cmake->arena, &kept, removed == TRUTH_NO ? item : traced_possible(item));
     }
     return kept;
 }

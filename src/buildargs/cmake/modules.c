@@ -36,14 +36,13 @@ static void remark_on_foreign_target(struct cmake *cmake, const struct traced *l
 {
     if (!strstr(link->text, "::") || string_starts_with(link->text, "Threads::"))
         return;
-    const struct cmake_command *outer = cmake->command;
-    const struct cmake_command linking = {"target_link_libraries", traced_mark_at(link, 0)->origin};
-    cmake->command = &linking;
-    cmake_remark(cmake, REMARK_NOT_READ, link->text,
-                 "its package is not read: its code is not audited, and it is taken to pass on no "
-                 "flags",
-                 "check the built library or APK too");
-    cmake->command = outer;
+    job_remark(
+        cmake->project->job,
+        (struct build_remark){
+            REMARK_NOT_READ, traced_mark_at(link, 0)->origin, link->text,
+            "its package is not read: its code is not audited, and it is taken to pass on no "
+            "flags",
+            "check the built library or APK too"});
 }
 
 static void follow_links(struct generation *generation, struct closure *closure,
@@ -202,7 +201,7 @@ static const char *language_of(struct generation *generation, const char *path)
 {
     const struct traced *stated = source_property(generation, path, "LANGUAGE");
     const char *dot = strrchr(path_base(path), '.');
-    if (cmake_truth(source_property(generation, path, "HEADER_FILE_ONLY")) == TRUTH_TRUE)
+    if (cmake_truth(source_property(generation, path, "HEADER_FILE_ONLY")) == TRUTH_YES)
         return NULL;
     if (stated)
         return word_is_one_of(stated->text, "C CXX") ? stated->text : NULL;

@@ -12,13 +12,13 @@ static enum truth clang_accepts(const struct cmake *cmake, const struct traced *
         "-O1 -O2 -O3 -Os -Oz -Og -Wall -Wextra -Werror -Wl,--build-id -Wl,--build-id=sha1 "
         "-Wl,--no-rosegment -Wl,--gc-sections -Wl,--icf=all -Wl,--icf=safe";
     if (flag->uncertain)
-        return TRUTH_UNKNOWN;
+        return TRUTH_MAYBE;
     if (string_equal(flag->text, "-mapcs-frame"))
-        return TRUTH_FALSE;
+        return TRUTH_NO;
     if (word_is_one_of(flag->text, everywhere) ||
         (abi_is_arm32(cmake->abi) && word_is_one_of(flag->text, "-marm -mthumb")))
-        return TRUTH_TRUE;
-    return TRUTH_UNKNOWN;
+        return TRUTH_YES;
+    return TRUTH_MAYBE;
 }
 
 /* A check runs only if its result is not yet set. */
@@ -27,16 +27,16 @@ static void set_result(struct cmake *cmake, const char *name, enum truth truth)
     if (table_get(cmake->scope, name))
         return;
     table_set(cmake->cache, name,
-              truth == TRUTH_UNKNOWN
+              truth == TRUTH_MAYBE
                   ? cmake_unresolved(cmake, arena_format(cmake->arena, "${%s}", name))
-                  : cmake_text(cmake, truth == TRUTH_TRUE ? "1" : ""));
+                  : cmake_text(cmake, truth == TRUTH_YES ? "1" : ""));
 }
 
 static void run_check_flag(struct cmake *cmake, const traced_list *arguments)
 {
     const traced_list flags =
         traced_shell_words(cmake_item(cmake, arguments, arguments->count - 2));
-    enum truth accepted = flags.count ? TRUTH_TRUE : TRUTH_UNKNOWN;
+    enum truth accepted = flags.count ? TRUTH_YES : TRUTH_MAYBE;
     VECTOR_EACH(flag, &flags) {
         const enum truth truth = clang_accepts(cmake, *flag);
         accepted = LESSER(accepted, truth);
@@ -92,12 +92,11 @@ static void run_language(struct cmake *cmake, const traced_list *arguments)
 /* Any plain name among the arguments may be a variable that the command sets. */
 static void doubt_outputs(struct cmake *cmake, const traced_list *arguments)
 {
-    static const char name[] = "ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz0123456789_";
     VECTOR_EACH(argument, arguments) {
         const char *word = (*argument)->text;
-        if (*word && !word[strspn(word, name)] && !table_get(cmake->scope, word) &&
+        if (*word && !word[strspn(word, NAME_CHARACTERS)] && !table_get(cmake->scope, word) &&
             !word_is_one_of(word, "C CXX ASM") && !map_get(&cmake->targets, word))
-            set_result(cmake, word, TRUTH_UNKNOWN);
+            set_result(cmake, word, TRUTH_MAYBE);
     }
 }
 

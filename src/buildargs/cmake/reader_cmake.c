@@ -75,7 +75,7 @@ static bool read_cmake(const struct build_job *job)
     const struct cmake_invocation invocation = {
         .path = job->path,
         .text = job->text,
-        .abis = job->options->abis ? job->options->abis : DEFAULT_ANDROID_ABIS,
+        .abis = job->options->abis ? job->options->abis : ANDROID_DEFAULT_ABIS,
         .build_type = build_type(job->options->variant),
         .model = {.path = job->path, .min_sdk = job->options->min_sdk},
     };
@@ -99,7 +99,7 @@ static enum recognition recognise_cmake(const char *path, const char *head)
     const bool by_content = has_command(head, "cmake_minimum_required") &&
                             (has_command(head, "project") || has_command(head, "add_library")) &&
                             !string_ends_with(path, ".md");
-    return (enum recognition)(by_name * RECOGNISED_BY_NAME + by_content * RECOGNISED_BY_CONTENT);
+    return recognition_from(by_name, by_content);
 }
 
 const struct build_reader reader_cmake = {"CMakeLists.txt", recognise_cmake, read_cmake};

@@ -85,7 +85,7 @@ enum truth cmake_search(struct cmake *cmake, const char *regex, const struct tra
     *match = (struct cmake_match){0};
     const pcre2_code *code = compile(cmake, regex);
     if (!code)
-        return TRUTH_UNKNOWN;
+        return TRUTH_MAYBE;
     pcre2_match_data *data = pcre2_match_data_create(CMAKE_GROUP_COUNT, NULL);
     if (!data)
         memory_exhausted();
@@ -104,5 +104,5 @@ enum truth cmake_search(struct cmake *cmake, const char *regex, const struct tra
     if (count > 0 || count == PCRE2_ERROR_NOMATCH)
         return truth_of(count > 0);
     cmake->steps += SEARCH_STEP_LIMIT / 10;
-    return TRUTH_UNKNOWN;
+    return TRUTH_MAYBE;
 }

@@ -3,36 +3,22 @@
 #include <ctype.h>
 #include <strings.h>
 
-/* A repeat is looked for only among the latest remarks, or the time would be quadratic. */
-#define COMPARED_REMARK_LIMIT 1000
-
 void cmake_fail(struct cmake *cmake, const char *format, ...)
 {
     if (cmake->failed)
         return;
     va_list arguments;
     va_start(arguments, format);
-    const char *cause = arena_vformat(cmake->arena, format, arguments);
+    error_at_v(cmake->project->job->error, cmake->command->origin, format, arguments);
     va_end(arguments);
-    const struct location origin = cmake->command->origin;
-    error_set(cmake->project->job->error, "%s:%u: %s", origin.path, origin.line, cause);
     cmake->failed = true;
 }
 
 void cmake_remark(struct cmake *cmake, enum remark_kind kind, const char *setting,
                   const char *reason, const char *advice)
 {
-    const struct build_job *job = cmake->project->job;
-    const struct location origin = cmake->command->origin;
-    const size_t count = job->build->remarks.count;
-    for (size_t at = count - LESSER(count, COMPARED_REMARK_LIMIT); at < count; at++) {
-        const struct location made = job->build->remarks.items[at].origin;
-        if (made.line == origin.line && string_equal(made.path, origin.path))
-            return;
-    }
-    VECTOR_PUSH(job->arena, &job->build->remarks,
-                (struct build_remark){kind, origin, arena_string(job->arena, setting), reason,
-                                      arena_string(job->arena, advice)});
+    job_remark(cmake->project->job,
+               (struct build_remark){kind, cmake->command->origin, setting, reason, advice});
 }
 
 static struct traced *computed(struct cmake *cmake, const char *text, enum flag_source source)

@@ -110,6 +110,8 @@ enum truth cmake_condition(struct cmake *cmake);
 bool cmake_is_false(const char *text);
 enum truth cmake_truth(const struct traced *value);
 int cmake_compare_versions(const char *first, const char *second);
+/* `test` is such as EQUAL, STRLESS or VERSION_GREATER_EQUAL. */
+enum truth cmake_test_order(const char *test, const char *left, const char *right);
 
 /* regex.c */
 #define CMAKE_GROUP_COUNT 10
@@ -121,7 +123,6 @@ enum truth cmake_search(struct cmake *cmake, const char *regex, const struct tra
                         size_t offset, struct cmake_match *match);
 
 /* flow.c */
-void cmake_run_block(struct cmake *cmake, struct cmake_block block);
 /* Runs a file or the body of a function, which return() leaves. */
 void cmake_run_body(struct cmake *cmake, struct cmake_block block);
 

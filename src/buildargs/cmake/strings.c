@@ -59,7 +59,7 @@ static const struct traced *apply_regex(struct cmake *cmake, const traced_list *
         struct cmake_match match;
         const enum truth found = cmake_search(cmake, regex->text, input, start, &match);
         const struct range whole = match.groups[0];
-        if (found == TRUTH_UNKNOWN)
+        if (found == TRUTH_MAYBE)
             return NULL;
         if (whole.start >= whole.end)
             break;

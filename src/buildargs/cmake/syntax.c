@@ -2,6 +2,8 @@
 
 #include <ctype.h>
 
+#include "buildargs/written.h"
+
 struct parser {
     struct arena *arena;
     const char *path;
@@ -12,7 +14,7 @@ struct parser {
 
 static bool fail(const struct parser *parser, uint32_t line, const char *cause)
 {
-    return error_set(parser->error, "%s:%u: %s", parser->path, line, cause);
+    return error_at(parser->error, (struct location){parser->path, line}, "%s", cause);
 }
 
 static void move_to(struct parser *parser, const char *position)
@@ -73,7 +75,6 @@ static const char *closing_quote(const char *text, const char *stops)
 /* An unquoted argument may hold "quoted text" and $(MAKE_VARIABLES) after its first character. */
 static const char *unquoted_end(const char *text)
 {
-    static const char name[] = "ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz0123456789_";
     for (;; text++) {
         if (*text == '\\' && text[1]) {
             text++;
@@ -82,8 +83,9 @@ static const char *unquoted_end(const char *text)
             if (!quote)
                 return text;
             text = quote;
-        } else if (*text == '$' && text[1] == '(' && text[2 + strspn(text + 2, name)] == ')') {
-            text += 2 + strspn(text + 2, name);
+        } else if (*text == '$' && text[1] == '(' &&
+                   text[2 + strspn(text + 2, NAME_CHARACTERS)] == ')') {
+            text += 2 + strspn(text + 2, NAME_CHARACTERS);
         } else if (strchr(" \t\r\n()#", *text)) {
             return text;
         }
@@ -117,9 +119,7 @@ static bool parse_argument(struct parser *parser, struct cmake_argument *argumen
 
 static bool parse_command(struct parser *parser, struct cmake_command *command)
 {
-    size_t length = 0;
-    while (isalnum((unsigned char)parser->at[length]) || parser->at[length] == '_')
-        length++;
+    const size_t length = strspn(parser->at, NAME_CHARACTERS);
     if (!length)
         return fail(parser, parser->line, "expected the name of a command");
     char *name = arena_substring(parser->arena, parser->at, length);
@@ -149,11 +149,7 @@ static bool parse_command(struct parser *parser, struct cmake_command *command)
 
 static bool opens_block(const char *name)
 {
-    static const char *const names[] = {"if", "foreach", "while", "function", "macro", "block"};
-    for (size_t index = 0; index < COUNT_OF(names); index++)
-        if (string_equal(name, names[index]))
-            return true;
-    return false;
+    return word_is_one_of(name, "if foreach while function macro block");
 }
 
 static bool is_else_clause(const char *name)

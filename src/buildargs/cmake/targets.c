@@ -67,7 +67,7 @@ static void declare(struct cmake *cmake, const traced_list *arguments, const cha
 
 static void run_add_library(struct cmake *cmake, const traced_list *arguments)
 {
-    const bool shared = cmake_truth(table_get(cmake->scope, "BUILD_SHARED_LIBS")) != TRUTH_FALSE;
+    const bool shared = cmake_truth(table_get(cmake->scope, "BUILD_SHARED_LIBS")) != TRUTH_NO;
     declare(cmake, arguments, shared ? "SHARED_LIBRARY" : "STATIC_LIBRARY");
 }
 

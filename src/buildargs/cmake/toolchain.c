@@ -1,24 +1,15 @@
 /* What CMake and the NDK's android.toolchain.cmake (r27, its default "legacy" form) set up. */
 #include "buildargs/cmake/state.h"
 
-#include <stdlib.h>
-
-#define ROSEGMENT_SAFE_API 30
-#define FIRST_64_BIT_API 21
-
 struct architecture {
     const char *processor;
-    const char *name;
     const char *switch_variable;
 };
 
 static const struct architecture architectures[ABI_COUNT] = {
-    [ABI_ARMEABI] = {"armv5te", "arm", "ARMEABI"},
-    [ABI_ARMEABI_V7A] = {"armv7-a", "arm", "ARMEABI_V7A"},
-    [ABI_ARM64] = {"aarch64", "arm64", "ARM64_V8A"},
-    [ABI_X86] = {"i686", "x86", "X86"},
-    [ABI_X86_64] = {"x86_64", "x86_64", "X86_64"},
-    [ABI_RISCV64] = {"riscv64", "riscv64", "RISCV64"},
+    [ABI_ARMEABI] = {"armv5te", "ARMEABI"}, [ABI_ARMEABI_V7A] = {"armv7-a", "ARMEABI_V7A"},
+    [ABI_ARM64] = {"aarch64", "ARM64_V8A"}, [ABI_X86] = {"i686", "X86"},
+    [ABI_X86_64] = {"x86_64", "X86_64"},    [ABI_RISCV64] = {"riscv64", "RISCV64"},
 };
 
 static struct traced *default_of(struct cmake *cmake, const char *owner, const char *text)
@@ -81,17 +72,14 @@ void cmake_start(struct cmake *cmake)
 
 static void describe_api_level(struct cmake *cmake)
 {
-    const char *platform = cmake_variable_text(cmake, "ANDROID_PLATFORM");
-    const char *number = string_after(platform, "android-");
-    uint64_t level = 0;
-    if (string_to_count(number ? number : platform, UINT16_MAX, &level) &&
-        !cmake->project->job->options->min_sdk)
-        cmake->min_sdk = (uint32_t)level;
-    level = GREATER(cmake->min_sdk, abi_is_64_bit(cmake->abi) ? FIRST_64_BIT_API : 0);
+    const uint32_t stated = android_level(cmake_variable_text(cmake, "ANDROID_PLATFORM"));
+    if (stated && !cmake->project->job->options->min_sdk)
+        cmake->min_sdk = stated;
+    const uint32_t level = android_level_for_abi(cmake->min_sdk, cmake->abi);
     set_each(cmake, "ANDROID_PLATFORM_LEVEL ANDROID_NATIVE_API_LEVEL",
-             cmake->min_sdk ? cmake_number(cmake, (long long)level)->text : NULL);
+             level ? cmake_number(cmake, level)->text : NULL);
     set_each(cmake, "ANDROID_PLATFORM",
-             cmake->min_sdk ? arena_format(cmake->arena, "android-%u", (unsigned)level) : NULL);
+             level ? arena_format(cmake->arena, "android-%u", level) : NULL);
 }
 
 static void describe_target(struct cmake *cmake)
@@ -104,7 +92,8 @@ static void describe_target(struct cmake *cmake)
              "1");
     set_each(cmake, "CMAKE_C_COMPILER_ID CMAKE_CXX_COMPILER_ID CMAKE_ASM_COMPILER_ID", "Clang");
     set_each(cmake, "CMAKE_C_COMPILER_FRONTEND_VARIANT CMAKE_CXX_COMPILER_FRONTEND_VARIANT", "GNU");
-    set_each(cmake, "CMAKE_ANDROID_ARCH ANDROID_ARCH_NAME ANDROID_SYSROOT_ABI", architecture->name);
+    set_each(cmake, "CMAKE_ANDROID_ARCH ANDROID_ARCH_NAME ANDROID_SYSROOT_ABI",
+             android_architecture(cmake->abi));
     set_default(cmake, "ANDROID_NDK_ABI_NAME", abi_names[cmake->abi]);
     set_default(cmake, "ANDROID_TOOLCHAIN", "clang");
     set_default(cmake, "CMAKE_SYSTEM_PROCESSOR", architecture->processor);
@@ -165,10 +154,7 @@ static const struct traced *compile_defaults(struct cmake *cmake)
 static const struct traced *link_defaults(struct cmake *cmake)
 {
     static const char flexible[] = "ANDROID_SUPPORT_FLEXIBLE_PAGE_SIZES";
-    struct traced *flags =
-        default_of(cmake, "the NDK",
-                   cmake->min_sdk < ROSEGMENT_SAFE_API ? "-Wl,--build-id=sha1 -Wl,--no-rosegment"
-                                                       : "-Wl,--build-id=sha1");
+    struct traced *flags = default_of(cmake, "the NDK", android_link_flags(cmake->min_sdk));
     if ((cmake->abi == ABI_ARM64 || cmake->abi == ABI_X86_64) &&
         !cmake_is_false(cmake_variable_text(cmake, flexible)))
         add_for(cmake, flags, " -Wl,-z,max-page-size=16384", flexible);

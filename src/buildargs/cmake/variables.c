@@ -89,7 +89,7 @@ static enum truth test_dependency(struct cmake *cmake, const struct traced *depe
         VECTOR_PUSH(cmake->arena, &test.arguments,
                     (struct cmake_argument){(*word)->text, CMAKE_UNQUOTED, command->origin.line});
     if (dependency->uncertain || strpbrk(dependency->text, "()\""))
-        return TRUTH_UNKNOWN;
+        return TRUTH_MAYBE;
     cmake->command = &test;
     const enum truth truth = cmake_condition(cmake);
     cmake->command = command;
@@ -98,15 +98,15 @@ static enum truth test_dependency(struct cmake *cmake, const struct traced *depe
 
 static void run_dependent_option(struct cmake *cmake, const traced_list *arguments)
 {
-    enum truth available = TRUTH_TRUE;
+    enum truth available = TRUTH_YES;
     const traced_list dependencies = cmake_split(cmake_item(cmake, arguments, 3), false);
     VECTOR_EACH(dependency, &dependencies) {
         const enum truth truth = test_dependency(cmake, *dependency);
         available = LESSER(available, truth);
     }
-    if (available == TRUTH_TRUE)
+    if (available == TRUTH_YES)
         run_option(cmake, arguments);
-    else if (available == TRUTH_FALSE)
+    else if (available == TRUTH_NO)
         table_set(cmake->scope, cmake_word(arguments, 0), cmake_item(cmake, arguments, 4));
     else
         cmake_set_unresolved(cmake, cmake_word(arguments, 0));

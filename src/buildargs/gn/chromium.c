@@ -5,9 +5,6 @@
 #include "buildargs/gn/gn.h"
 #include "buildargs/settings.h"
 
-#define ANDROID_ABIS                                                                               \
-    (TERM_BIT(ABI_ARMEABI_V7A) | TERM_BIT(ABI_ARM64) | TERM_BIT(ABI_X86) | TERM_BIT(ABI_X86_64))
-
 static const char *const cpu_names[ABI_COUNT] = {
     [ABI_ARMEABI_V7A] = "arm", [ABI_ARM64] = "arm64",     [ABI_X86] = "x86",
     [ABI_X86_64] = "x64",      [ABI_RISCV64] = "riscv64",
@@ -340,7 +337,7 @@ static term_set choose_abis(const struct chromium *build)
     if (build->job->options->abis)
         return build->job->options->abis;
     if (build->arguments->gap.path || (cpu && cpu->value.type != GN_STRING))
-        return ANDROID_ABIS;
+        return ANDROID_DEFAULT_ABIS;
     return build->android.truth == TRUTH_NO ? TERM_BIT(ABI_ANY) : default_android_abis(build->job);
 }
 

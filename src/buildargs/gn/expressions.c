@@ -5,8 +5,6 @@
 
 #include "buildargs/gn/interpreter.h"
 
-#define NAME_CHARACTERS "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ_0123456789"
-
 struct gn_variable *gn_find(const struct gn_scope *scope, const char *name)
 {
     struct gn_variable *variable = NULL;
@@ -30,9 +28,8 @@ struct gn_value gn_read(struct gn_parser *parser, const struct gn_scope *scope, 
         return variable->value;
     }
     /* Some of these are built into gn, and the rest may be set by the project's own files. */
-    bool provided = string_starts_with(name, "host_") || string_starts_with(name, "target_") ||
-                    string_starts_with(name, "current_") || string_starts_with(name, "root_") ||
-                    string_starts_with(name, "is_");
+    static const char *const prefixes[] = {"host_", "target_", "current_", "root_", "is_"};
+    bool provided = string_starts_with_any(name, prefixes, COUNT_OF(prefixes));
     if (!parser->skipping && !parser->doubt && !provided && !has_gap(scope))
         gn_fail(parser, "undefined identifier '%.60s'", name);
     return gn_unknown(parser, name);

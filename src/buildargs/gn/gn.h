@@ -1,7 +1,7 @@
 /* The GN language, as far as argument files and their imports use it. Nothing is run. */
 #pragma once
 
-#include "buildargs/reader.h"
+#include "buildargs/written.h"
 
 enum gn_type {
     GN_UNKNOWN, /* only gn itself could tell */

@@ -103,7 +103,7 @@ void gn_remark_on_names(const struct build_job *job, const struct gn_scope *argu
             continue;
         struct build_remark remark = remark_on(entry->key, entry->value);
         if (remark.advice)
-            VECTOR_PUSH(job->arena, &job->build->remarks, remark);
+            job_remark(job, remark);
     }
 }
 
@@ -128,15 +128,14 @@ static enum recognition recognise(const char *path, const char *head)
                                                   ".bzl", ".gni", ".rst"};
     const char *name = path_base(path);
     if (string_equal(name, "args.gn"))
-        return sets_known_argument(head) ? RECOGNISED_BY_BOTH : RECOGNISED_BY_NAME;
+        return recognition_from(true, sets_known_argument(head));
     for (size_t i = 0; i < COUNT_OF(other_languages); i++) {
         if (string_ends_with(name, other_languages[i]))
             return RECOGNISED_NOT;
     }
     bool script = string_starts_with(head, "#!") || strstr(head, "GYP_DEFINES");
-    return !script && !string_starts_with(name, "BUILD") && sets_known_argument(head)
-               ? RECOGNISED_BY_CONTENT
-               : RECOGNISED_NOT;
+    return recognition_from(false, !script && !string_starts_with(name, "BUILD") &&
+                                       sets_known_argument(head));
 }
 
 static bool read_arguments(const struct build_job *job)

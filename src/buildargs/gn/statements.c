@@ -2,9 +2,8 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "buildargs/folders.h"
 #include "buildargs/gn/interpreter.h"
-
-#define ROOT_SEARCH_LIMIT 32
 
 static struct gn_scope *evaluate_file(struct gn_run *run, const char *path, const char *text);
 
@@ -146,10 +145,9 @@ static void note_gap(struct gn_parser *parser, const char *name, const char *rea
 {
     const struct build_job *job = parser->run->job;
     parser->scope->gap = (struct location){parser->path, parser->line};
-    VECTOR_PUSH(job->arena, &job->build->remarks,
-                (struct build_remark){REMARK_NOT_READ, parser->scope->gap,
-                                      arena_format(job->arena, "import(\"%s\")", name), reason,
-                                      "check the file where it lies in the source tree"});
+    job_remark(job, (struct build_remark){REMARK_NOT_READ, parser->scope->gap,
+                                          arena_format(job->arena, "import(\"%s\")", name), reason,
+                                          "check the file where it lies in the source tree"});
 }
 
 static struct gn_scope *load(struct gn_parser *parser, const char *path)
@@ -263,13 +261,8 @@ static struct gn_scope *evaluate_file(struct gn_run *run, const char *path, cons
 
 const char *gn_find_root(struct arena *arena, const char *path)
 {
-    const char *folder = path_directory(arena, path);
-    for (int depth = 0; depth < ROOT_SEARCH_LIMIT; depth++) {
-        if (file_is_regular(path_join(arena, folder, ".gn")))
-            return folder;
-        folder = path_normalise(arena, path_join(arena, folder, ".."));
-    }
-    return NULL;
+    static const char *const marks[] = {".gn"};
+    return folder_holding(arena, path_directory(arena, path), marks, COUNT_OF(marks));
 }
 
 struct gn_scope *gn_evaluate(const struct build_job *job)

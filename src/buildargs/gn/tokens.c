@@ -13,8 +13,7 @@ void gn_fail(struct gn_parser *parser, const char *format, ...)
         return;
     va_list arguments;
     va_start(arguments, format);
-    error_set(run->job->error, "%s:%u: %s", parser->path, parser->line,
-              arena_vformat(run->arena, format, arguments));
+    error_at_v(run->job->error, (struct location){parser->path, parser->line}, format, arguments);
     va_end(arguments);
     run->failed = true;
 }

@@ -3,8 +3,6 @@
 
 #include <ctype.h>
 
-#define NAME_CHARACTERS "ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz0123456789_"
-
 const struct traced *gradle_text(struct script *script, struct location origin, const char *text,
                                  enum flag_source source)
 {
@@ -21,21 +19,20 @@ static const struct traced *unresolved(struct script *script, const struct token
 static const struct traced *boolean(struct script *script, const struct token *token,
                                     enum truth truth)
 {
-    return truth == TRUTH_UNKNOWN
-               ? unresolved(script, token)
-               : gradle_text(script, token->origin, truth == TRUTH_TRUE ? "true" : "false",
-                             FLAG_WRITTEN);
+    return truth == TRUTH_MAYBE ? unresolved(script, token)
+                                : gradle_text(script, token->origin,
+                                              truth == TRUTH_YES ? "true" : "false", FLAG_WRITTEN);
 }
 
 enum truth gradle_truth(const struct traced *value)
 {
     if (value && value->uncertain)
-        return TRUTH_UNKNOWN;
+        return TRUTH_MAYBE;
     return truth_of(value && value->text[strspn(value->text, "\n")] &&
                     !word_is_one_of(value->text, "false null 0"));
 }
 
-bool gradle_is_list(const struct traced *value)
+static bool is_list(const struct traced *value)
 {
     return *value->text == '\n';
 }
@@ -43,7 +40,7 @@ bool gradle_is_list(const struct traced *value)
 const struct traced *gradle_as_list(const struct traced *value)
 {
     struct traced *list = traced_new(value->tracer);
-    if (!gradle_is_list(value))
+    if (!is_list(value))
         traced_add_separator(list, '\n');
     traced_add_all(list, value);
     return list;
@@ -77,7 +74,7 @@ const struct traced *gradle_sum(const struct traced *left, const struct traced *
 {
     struct traced *sum = traced_new(left->tracer);
     traced_add_all(sum, left);
-    traced_add_all(sum, gradle_is_list(left) ? gradle_as_list(right) : right);
+    traced_add_all(sum, is_list(left) ? gradle_as_list(right) : right);
     return sum;
 }
 
@@ -93,8 +90,9 @@ static const char *interpolate(struct script *script, struct location origin, co
         length += 1 + strspn(start + length + 1, NAME_CHARACTERS);
     struct tokens tokens;
     struct error ignored;
-    const bool parsed = gradle_tokenize(
-        script->arena, origin, arena_substring(script->arena, start, length), &tokens, &ignored);
+    const bool parsed =
+        tokens_read(script->arena, DIALECT_GRADLE, origin,
+                    arena_substring(script->arena, start, length), &tokens, &ignored);
     traced_add_all(result, parsed ? gradle_evaluate(script, tokens)
                                   : gradle_text(script, origin, "${...}", FLAG_UNRESOLVED));
     return start + length + (braced && start[length]);
@@ -155,7 +153,7 @@ static const struct traced *call_function(struct script *script, const struct to
         return look_up(script, name, argument->text);
     /* A property that no file sets may still be given on the command line. */
     if (word_is_one_of(name->text, "hasProperty has") && table_get(script->extras, argument->text))
-        return boolean(script, name, TRUTH_TRUE);
+        return boolean(script, name, TRUTH_YES);
     return unresolved(script, name);
 }
 
@@ -231,7 +229,7 @@ static const struct traced *choose(const struct traced *test, const struct trace
                                    const struct traced *no)
 {
     const enum truth truth = gradle_truth(test);
-    return truth == TRUTH_UNKNOWN ? traced_either(yes, no) : truth == TRUTH_TRUE ? yes : no;
+    return truth == TRUTH_MAYBE ? traced_either(yes, no) : truth == TRUTH_YES ? yes : no;
 }
 
 static const struct traced *primary(struct script *script, struct tokens *tokens)
@@ -245,7 +243,7 @@ static const struct traced *primary(struct script *script, struct tokens *tokens
     }
     if (tokens_at_name(*tokens))
         return named_value(script, tokens);
-    if (token < tokens->end && token->kind >= TOKEN_STRING)
+    if (tokens_at_string(*tokens))
         return string_value(script, tokens->at++);
     if (!tokens_at(*tokens, "( ["))
         return unresolved(script, token);
@@ -271,7 +269,7 @@ static const struct traced *operand(struct script *script, struct tokens *tokens
             const struct tokens none = {name, name};
             const struct traced *argument =
                 gradle_evaluate(script, tokens_at(*tokens, "(") ? tokens_step(tokens) : none);
-            value = traced_is_unresolved(value) && !gradle_is_list(value)
+            value = traced_is_unresolved(value) && !is_list(value)
                         ? value
                         : call_method(script, value, name, argument);
         } else if (tokens_at(*tokens, "[ {")) {

@@ -55,7 +55,8 @@ string_list gradle_plugin_sources(struct arena *arena, const char *root, const c
     struct error ignored;
     struct tokens tokens;
     const char *text = settings ? file_read_text(arena, settings, &ignored) : NULL;
-    if (!text || !gradle_tokenize(arena, (struct location){settings, 1}, text, &tokens, &ignored))
+    if (!text || !tokens_read(arena, DIALECT_GRADLE, (struct location){settings, 1}, text, &tokens,
+                              &ignored))
         return search.sources;
     while (tokens.at < tokens.end) {
         if (!tokens_accept(&tokens, "includeBuild")) {

@@ -1,11 +1,10 @@
 /* build.gradle and settings.gradle, in Groovy or Kotlin: finds the modules and what they share. */
 #include "buildargs/cargo/toml.h"
+#include "buildargs/folders.h"
 #include "buildargs/gradle/script.h"
 
 #include <stdlib.h>
 #include <strings.h>
-
-#define ROOT_SEARCH_LIMIT 4
 
 typedef VECTOR(struct script *) script_list;
 
@@ -20,13 +19,9 @@ static const char *find_script(struct arena *arena, const char *directory, const
 
 static const char *find_root(struct arena *arena, const char *directory)
 {
-    const char *root = directory;
-    for (size_t level = 0; level <= ROOT_SEARCH_LIMIT; level++) {
-        if (find_script(arena, root, "settings"))
-            return root;
-        root = path_normalise(arena, path_join(arena, root, ".."));
-    }
-    return directory;
+    static const char *const marks[] = {"settings.gradle", "settings.gradle.kts"};
+    const char *root = folder_holding(arena, directory, marks, COUNT_OF(marks));
+    return root ? root : directory;
 }
 
 static bool read_properties(struct script *script, const char *directory)
@@ -72,9 +67,8 @@ static bool read_catalog(struct script *script)
     for (size_t index = 0; versions && index < versions->members.entries.count; index++) {
         const struct map_entry *entry = &versions->members.entries.items[index];
         const struct toml *version = entry->value;
-        char *name = arena_format(script->arena, "libs.versions.%s", entry->key);
-        for (char *separator = name; (separator = strpbrk(separator, "-_"));)
-            *separator = '.';
+        const char *name = arena_format(script->arena, "libs.versions.%s", entry->key);
+        name = string_swap(script->arena, string_swap(script->arena, name, '-', '.'), '_', '.');
         table_set(script->extras, name,
                   gradle_text(script, version->origin, version->text, FLAG_WRITTEN));
     }
@@ -164,7 +158,8 @@ static bool read_included(const struct build_job *job, struct arena *arena, cons
 {
     struct tokens settings;
     const char *text = file_read_text(arena, path, job->error);
-    if (!text || !gradle_tokenize(arena, (struct location){path, 1}, text, &settings, job->error))
+    if (!text || !tokens_read(arena, DIALECT_GRADLE, (struct location){path, 1}, text, &settings,
+                              job->error))
         return false;
     bool in_include = false;
     for (struct tokens rest = settings; rest.at < rest.end; rest.at++) {
@@ -213,13 +208,12 @@ static bool add_fallback(struct script *script, const script_list *scripts, cons
         }
     }
     if (!found)
-        VECTOR_PUSH(
-            script->job->arena, &script->job->build->remarks,
-            (struct build_remark){REMARK_NOT_READ,
-                                  {script->path},
-                                  variant,
-                                  "this module has no such variant, so it is not audited",
-                                  "check it alone, with the --variant that it is built as"});
+        job_remark(script->job,
+                   (struct build_remark){REMARK_NOT_READ,
+                                         {script->path},
+                                         variant,
+                                         "this module has no such variant, so it is not audited",
+                                         "check it alone, with the --variant that it is built as"});
     return true;
 }
 
@@ -257,8 +251,8 @@ static enum recognition recognise_gradle(const char *path, const char *head)
 {
     const bool by_name = string_ends_with(path, ".gradle") || string_ends_with(path, ".gradle.kts");
     const bool by_content = !string_ends_with(path, ".md") && strstr(head, "externalNativeBuild") &&
-                            (string_starts_with(head, "android {") || strstr(head, "\nandroid {"));
-    return (enum recognition)(by_name * RECOGNISED_BY_NAME + by_content * RECOGNISED_BY_CONTENT);
+                            has_line_starting(head, "android {");
+    return recognition_from(by_name, by_content);
 }
 
 const struct build_reader reader_gradle = {"Gradle", recognise_gradle, read_gradle};

@@ -4,9 +4,10 @@
  */
 #pragma once
 
-#include "buildargs/gradle/tokens.h"
+#include "buildargs/tokens.h"
 #include "buildargs/traced/traced.h"
 
+#define GRADLE_NESTING_LIMIT 200
 #define GRADLE_STEP_LIMIT 1000000
 
 /* defaultConfig, a build type or a flavor. Its keys are like "cmake.cFlags" and "minSdk". */
@@ -50,7 +51,6 @@ struct script {
 /* Several expressions with commas between them make a list. */
 const struct traced *gradle_evaluate(struct script *script, struct tokens tokens);
 enum truth gradle_truth(const struct traced *value);
-bool gradle_is_list(const struct traced *value);
 const struct traced *gradle_as_list(const struct traced *value);
 /* `value` may be NULL. */
 traced_list gradle_items(const struct traced *value);

@@ -31,7 +31,7 @@ static void run_block(struct script *script, struct tokens tokens, struct place 
 static void fail(struct script *script, struct location origin, const char *cause)
 {
     if (!script->failed)
-        error_set(script->job->error, "%s:%u: %s", origin.path, origin.line, cause);
+        error_at(script->job->error, origin, "%s", cause);
     script->failed = true;
 }
 
@@ -294,11 +294,10 @@ static void apply_from(struct script *script, struct tokens tokens, bool is_root
         script->job->arena,
         path_join(script->arena, is_root ? script->root_directory : script->directory, name->text));
     if (!name->uncertain && file_is_regular(path)) {
-        VECTOR_EACH(open, &script->open_files)
-            if (file_is_same(*open, path))
-                fail(script, tokens.at->origin,
-                     arena_format(script->arena, "apply cycle: %s is already being read", path));
-        if (!script->failed)
+        const char *refusal = include_refusal(script->arena, &script->open_files, path, 0, "apply");
+        if (refusal)
+            fail(script, tokens.at->origin, refusal);
+        else
             gradle_run_file(script, path, NULL, is_root);
     } else if (!is_root) {
         VECTOR_PUSH(script->arena, &script->unread_scripts, tokens.at->origin);
@@ -462,8 +461,8 @@ static void run_if(struct script *script, struct tokens tokens, struct place pla
     const struct tokens yes = take_statement(&tokens, true);
     tokens_accept(&tokens, "else");
     const struct tokens no = tokens_at(tokens, "{") ? tokens_step(&tokens) : tokens;
-    if (truth != TRUTH_UNKNOWN) {
-        run_block(script, truth == TRUTH_TRUE ? yes : no, place);
+    if (truth != TRUTH_MAYBE) {
+        run_block(script, truth == TRUTH_YES ? yes : no, place);
         return;
     }
     struct branch *taken = branch_begin(script->tracer);
@@ -505,8 +504,8 @@ void gradle_run_file(struct script *script, const char *path, const char *text, 
     struct tokens tokens;
     if (!text)
         text = file_read_text(job->arena, path, job->error);
-    if (!text ||
-        !gradle_tokenize(job->arena, (struct location){path, 1}, text, &tokens, job->error)) {
+    if (!text || !tokens_read(job->arena, DIALECT_GRADLE, (struct location){path, 1}, text, &tokens,
+                              job->error)) {
         script->failed = true;
         return;
     }
@@ -524,7 +523,7 @@ void gradle_run_plugin(struct script *script, const char *path)
     struct error ignored;
     struct tokens tokens;
     const char *text = file_read_text(arena, path, &ignored);
-    if (text && gradle_tokenize(arena, start, text, &tokens, &ignored))
+    if (text && tokens_read(arena, DIALECT_GRADLE, start, text, &tokens, &ignored))
         run_possibly(script, tokens, (struct place){PLACE_FOREIGN, .tool = ""});
     else
         script->unread_flags = gradle_text(script, start, path_base(path), FLAG_UNRESOLVED);

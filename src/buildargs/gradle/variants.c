@@ -158,13 +158,13 @@ static term_set abis_of(const struct variant *variant)
     const struct traced *filters[] = {merged(variant, variant->tool, "abiFilters"),
                                       merged(variant, "ndk", "abiFilters"), NULL};
     term_set abis = ~TERM_BIT(ABI_ANY);
-    if (gradle_truth(table_get(android, "abi.enable")) == TRUTH_TRUE &&
-        gradle_truth(table_get(android, "abi.universalApk")) == TRUTH_FALSE) {
+    if (gradle_truth(table_get(android, "abi.enable")) == TRUTH_YES &&
+        gradle_truth(table_get(android, "abi.universalApk")) == TRUTH_NO) {
         abis &= ~abis_in(table_get(android, "abi.exclude"), 0);
         if (table_get(android, "abi.reset"))
             filters[2] = table_get(android, "abi.include");
     }
-    term_set named = wanted ? wanted : DEFAULT_ANDROID_ABIS;
+    term_set named = wanted ? wanted : ANDROID_DEFAULT_ABIS;
     for (size_t index = 0; index < COUNT_OF(filters); index++) {
         abis &= abis_in(filters[index], abis);
         named |= wanted ? 0 : abis_in(filters[index], 0);
@@ -179,7 +179,7 @@ static uint32_t number_in(const struct traced *value)
 
 static bool is_debuggable(const struct variant *variant)
 {
-    return gradle_truth(scalar(variant, "debuggable")) == TRUTH_TRUE;
+    return gradle_truth(scalar(variant, "debuggable")) == TRUTH_YES;
 }
 
 /* The plugin goes by the end of the variant's name, then by any part of it. */
@@ -322,16 +322,6 @@ static bool run_ndk_build(const struct variant *variant, const char *path, const
     return true;
 }
 
-static void remark(const struct script *script, struct build_remark new)
-{
-    const struct build_job *job = script->job;
-    VECTOR_EACH(old, &job->build->remarks)
-        if (old->origin.line == new.origin.line &&
-            string_equal(old->origin.path, new.origin.path) && old->reason == new.reason)
-            return;
-    VECTOR_PUSH(job->arena, &job->build->remarks, new);
-}
-
 static struct location origin_of(const struct traced *value)
 {
     return traced_mark_at(value, 0)->origin;
@@ -345,34 +335,36 @@ static void remark_on_packaging(const struct variant *variant)
     const struct traced *profileable = scalar(variant, "profileable");
     if (level && !level->uncertain && !strcasecmp(level->text, "none") &&
         !table_get(script->android, "keepDebugSymbols"))
-        remark(script,
-               (struct build_remark){
-                   REMARK_PACKAGING, origin_of(level), "debugSymbolLevel",
-                   "the packaged libraries are stripped and no symbols are packaged beside them",
-                   "ndk { debugSymbolLevel = \"FULL\" }"});
-    if (legacy && gradle_truth(legacy) == TRUTH_FALSE)
-        remark(script,
-               (struct build_remark){REMARK_PACKAGING, origin_of(legacy), "useLegacyPackaging",
-                                     "libraries are mapped straight from the APK, where Linux perf "
-                                     "cannot name them (simpleperf and Perfetto can)",
-                                     "packaging { jniLibs { useLegacyPackaging = true } }"});
-    if (profileable && gradle_truth(profileable) == TRUTH_TRUE && is_debuggable(variant))
-        remark(script,
-               (struct build_remark){REMARK_NO_EFFECT, origin_of(profileable), "profileable",
-                                     "the build type is also debuggable, and that wins",
-                                     "turn debuggable off in this build type"});
-    if (profileable && gradle_truth(profileable) == TRUTH_FALSE &&
-        gradle_truth(scalar(variant, "debuggable")) == TRUTH_FALSE)
-        remark(script, (struct build_remark){
-                           REMARK_PACKAGING, origin_of(profileable), "profileable",
-                           "only root can sample an app that is neither debuggable nor profileable",
-                           string_ends_with(script->path, ".kts") ? "isProfileable = true"
-                                                                  : "profileable true"});
+        job_remark(
+            script->job,
+            (struct build_remark){
+                REMARK_PACKAGING, origin_of(level), "debugSymbolLevel",
+                "the packaged libraries are stripped and no symbols are packaged beside them",
+                "ndk { debugSymbolLevel = \"FULL\" }"});
+    if (legacy && gradle_truth(legacy) == TRUTH_NO)
+        job_remark(script->job, (struct build_remark){
+                                    REMARK_PACKAGING, origin_of(legacy), "useLegacyPackaging",
+                                    "libraries are mapped straight from the APK, where Linux perf "
+                                    "cannot name them (simpleperf and Perfetto can)",
+                                    "packaging { jniLibs { useLegacyPackaging = true } }"});
+    if (profileable && gradle_truth(profileable) == TRUTH_YES && is_debuggable(variant))
+        job_remark(script->job,
+                   (struct build_remark){REMARK_NO_EFFECT, origin_of(profileable), "profileable",
+                                         "the build type is also debuggable, and that wins",
+                                         "turn debuggable off in this build type"});
+    if (profileable && gradle_truth(profileable) == TRUTH_NO &&
+        gradle_truth(scalar(variant, "debuggable")) == TRUTH_NO)
+        job_remark(script->job,
+                   (struct build_remark){
+                       REMARK_PACKAGING, origin_of(profileable), "profileable",
+                       "only root can sample an app that is neither debuggable nor profileable",
+                       string_ends_with(script->path, ".kts") ? "isProfileable = true"
+                                                              : "profileable true"});
     VECTOR_EACH(origin, &script->unread_scripts)
-        remark(script,
-               (struct build_remark){REMARK_NOT_READ, *origin, "apply from",
-                                     "that script is not here to read, and it may add flags",
-                                     "check the build directory's compile_commands.json instead"});
+        job_remark(script->job, (struct build_remark){
+                                    REMARK_NOT_READ, *origin, "apply from",
+                                    "that script is not here to read, and it may add flags",
+                                    "check the build directory's compile_commands.json instead"});
 }
 
 /* With no native build file, nothing shows whether there are C sources. */
@@ -381,12 +373,13 @@ static void remark_on_c_sources(const struct variant *variant)
     const struct traced *cpp_flags = merged(variant, variant->tool, "cppFlags");
     const char *keeps = strstr(cpp_flags->text, "-fno-omit-frame-pointer");
     if (keeps && !merged(variant, variant->tool, "cFlags")->length)
-        remark(variant->script,
-               (struct build_remark){
-                   REMARK_NOT_READ,
-                   traced_mark_at(cpp_flags, (size_t)(keeps - cpp_flags->text))->origin, "cppFlags",
-                   "they reach only C++, so the answer does not hold for any C sources",
-                   "add -fno-omit-frame-pointer to cFlags too"});
+        job_remark(variant->script->job,
+                   (struct build_remark){
+                       REMARK_NOT_READ,
+                       traced_mark_at(cpp_flags, (size_t)(keeps - cpp_flags->text))->origin,
+                       "cppFlags",
+                       "they reach only C++, so the answer does not hold for any C sources",
+                       "add -fno-omit-frame-pointer to cFlags too"});
 }
 
 /* As given, if it lies below the module's directory. */
@@ -411,10 +404,11 @@ static bool add_variant(struct variant *variant)
     }
     const char *path = native_path(script, written->text);
     if (traced_is_unresolved(written) || !file_is_regular(path)) {
-        remark(script, (struct build_remark){
-                           REMARK_NOT_READ, origin_of(written), "externalNativeBuild's path",
-                           "that file is not here to read, and its flags would follow Gradle's",
-                           "check the whole project, or its compile_commands.json"});
+        job_remark(script->job,
+                   (struct build_remark){
+                       REMARK_NOT_READ, origin_of(written), "externalNativeBuild's path",
+                       "that file is not here to read, and its flags would follow Gradle's",
+                       "check the whole project, or its compile_commands.json"});
         return run_cmake(variant, NULL, NULL,
                          gradle_text(script, origin_of(written),
                                      written->uncertain ? "path" : path_base(path),

@@ -186,13 +186,11 @@ static enum recognition recognise(const char *path, const char *head)
 {
     const char *name = path_base(path);
     bool named = string_ends_with(name, ".gyp_env") || string_equal(name, "include.gypi");
-    bool sets = is_literal(head)
-                    ? strstr(head, "GYP_DEFINES'") || strstr(head, "GYP_DEFINES\"")
-                    : string_starts_with(head, "GYP_DEFINES=") || strstr(head, "\nGYP_DEFINES=") ||
-                          strstr(head, "export GYP_DEFINES=");
-    if (sets && !string_ends_with(name, ".md") && !string_ends_with(name, ".json"))
-        return named ? RECOGNISED_BY_BOTH : RECOGNISED_BY_CONTENT;
-    return named ? RECOGNISED_BY_NAME : RECOGNISED_NOT;
+    bool sets = is_literal(head) ? strstr(head, "GYP_DEFINES'") || strstr(head, "GYP_DEFINES\"")
+                                 : has_line_starting(head, "GYP_DEFINES=") ||
+                                       strstr(head, "export GYP_DEFINES=");
+    return recognition_from(named, sets && !string_ends_with(name, ".md") &&
+                                       !string_ends_with(name, ".json"));
 }
 
 const struct build_reader reader_gyp = {"gyp", recognise, read_gyp};

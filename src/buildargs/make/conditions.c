@@ -3,32 +3,28 @@
 
 #include "buildargs/make/evaluator.h"
 
-enum make_truth make_is_filled(struct make_span span)
+enum truth make_is_filled(struct make_span span)
 {
     bool doubt = false;
     for (size_t i = 0; i < span.length; i++) {
         if (span.data[i] == MAKE_UNKNOWN || (span.marks[i] & MAKE_POSSIBLE))
             doubt = true;
         else if (!make_is_space(span.data[i]))
-            return MAKE_TRUE;
+            return TRUTH_YES;
     }
     if (doubt)
-        return MAKE_UNDECIDED;
-    return span.length > 0 ? MAKE_TRUE : MAKE_FALSE;
+        return TRUTH_MAYBE;
+    return truth_of(span.length > 0);
 }
 
-static enum make_truth are_equal(struct make_span first, struct make_span second)
+static enum truth are_equal(struct make_span first, struct make_span second)
 {
     size_t shared = LESSER(make_certain_length(first), make_certain_length(second));
     if (memcmp(first.data, second.data, shared) != 0)
-        return MAKE_FALSE;
+        return TRUTH_NO;
     if (shared < first.length && shared < second.length)
-        return MAKE_UNDECIDED;
-    enum make_truth more =
-        make_is_filled(make_rest(shared < first.length ? first : second, shared));
-    if (more == MAKE_UNDECIDED)
-        return more;
-    return more == MAKE_TRUE ? MAKE_FALSE : MAKE_TRUE;
+        return TRUTH_MAYBE;
+    return truth_not(make_is_filled(make_rest(shared < first.length ? first : second, shared)));
 }
 
 /* The index of the first `wanted` outside parentheses, or the length. */
@@ -76,12 +72,12 @@ static bool split_operands(struct make_span text, struct make_span *first, struc
     return true;
 }
 
-static enum make_truth test_equal(struct make *make, struct make_span text)
+static enum truth test_equal(struct make *make, struct make_span text)
 {
     struct make_span operands[2];
     if (!split_operands(text, &operands[0], &operands[1])) {
         make_fail(make, "invalid syntax in conditional: expected (FIRST,SECOND)");
-        return MAKE_FALSE;
+        return TRUTH_NO;
     }
     SCOPED_MAKE_TEXT(first);
     SCOPED_MAKE_TEXT(second);
@@ -90,31 +86,29 @@ static enum make_truth test_equal(struct make *make, struct make_span text)
     return are_equal(make_span_of(&first), make_span_of(&second));
 }
 
-static enum make_truth test_defined(struct make *make, struct make_span text)
+static enum truth test_defined(struct make *make, struct make_span text)
 {
     SCOPED_MAKE_TEXT(expanded);
     make_expand(make, text, &expanded);
     struct make_span rest = make_span_of(&expanded);
     if (!make_is_certain(rest))
-        return MAKE_UNDECIDED;
+        return TRUTH_MAYBE;
     struct make_span name;
     make_next_word(&rest, &name);
     if (make_trim(rest).length > 0)
         make_fail(make, "invalid syntax in conditional: expected one variable name");
     struct make_variable *variable = make_find(make, name);
     if (!variable)
-        return make->has_gap ? MAKE_UNDECIDED : MAKE_FALSE;
+        return make->has_gap ? TRUTH_MAYBE : TRUTH_NO;
     variable->unused_since.path = NULL;
     return make_is_filled(variable->binding ? variable->binding->value
                                             : make_span_of(&variable->definition.value));
 }
 
-enum make_truth make_test(struct make *make, struct make_span directive, struct make_span rest)
+enum truth make_test(struct make *make, struct make_span directive, struct make_span rest)
 {
     bool compares = directive.data[directive.length - 1] == 'q';
-    enum make_truth truth =
+    enum truth truth =
         compares ? test_equal(make, make_trim(rest)) : test_defined(make, make_trim(rest));
-    if (truth == MAKE_UNDECIDED || directive.data[2] != 'n')
-        return truth;
-    return truth == MAKE_TRUE ? MAKE_FALSE : MAKE_TRUE;
+    return directive.data[2] == 'n' ? truth_not(truth) : truth;
 }

@@ -19,7 +19,7 @@ static void unbind(const struct make_binding *binding)
     binding->variable->binding = binding->hidden;
 }
 
-static enum make_truth expand_condition(const struct make_call *call, struct make_text *value)
+static enum truth expand_condition(const struct make_call *call, struct make_text *value)
 {
     make_expand(call->make, make_trim(call->arguments[0]), value);
     return make_is_filled(make_span_of(value));
@@ -58,30 +58,30 @@ static void if_side(const struct make_call *call, bool taken)
 static void run_if(const struct make_call *call)
 {
     SCOPED_MAKE_TEXT(condition);
-    enum make_truth truth = expand_condition(call, &condition);
-    if (truth == MAKE_UNDECIDED)
+    enum truth truth = expand_condition(call, &condition);
+    if (truth == TRUTH_MAYBE)
         expand_both(call, if_side);
     else
-        if_side(call, truth == MAKE_TRUE);
+        if_side(call, truth == TRUTH_YES);
 }
 
 /* `or` stops at the first argument that is filled, `and` at the first that is empty. */
-static void run_chain(struct make_call call, enum make_truth stop)
+static void run_chain(struct make_call call, enum truth stop)
 {
     struct make *make = call.make;
     size_t undecided = 0;
     for (; call.count > 0; call.arguments++, call.count--) {
         SCOPED_MAKE_TEXT(value);
-        enum make_truth truth = expand_condition(&call, &value);
-        if (stop == MAKE_TRUE || call.count == 1)
+        enum truth truth = expand_condition(&call, &value);
+        if (stop == TRUTH_YES || call.count == 1)
             make_append_word(make, call.out, make_span_of(&value));
         if (truth == stop || call.count == 1)
             break;
-        if (truth == MAKE_UNDECIDED && make->undecided_depth >= UNDECIDED_DEPTH_LIMIT) {
+        if (truth == TRUTH_MAYBE && make->undecided_depth >= UNDECIDED_DEPTH_LIMIT) {
             make_result_unknown(&call);
             break;
         }
-        if (truth == MAKE_UNDECIDED) {
+        if (truth == TRUTH_MAYBE) {
             make_branch_begin(make);
             make->undecided_depth++;
             undecided++;
@@ -97,12 +97,12 @@ static void run_chain(struct make_call call, enum make_truth stop)
 
 static void run_or(const struct make_call *call)
 {
-    run_chain(*call, MAKE_TRUE);
+    run_chain(*call, TRUTH_YES);
 }
 
 static void run_and(const struct make_call *call)
 {
-    run_chain(*call, MAKE_FALSE);
+    run_chain(*call, TRUTH_NO);
 }
 
 static void loop_side(const struct make_call *call, bool taken)
@@ -232,11 +232,12 @@ static void run_error(const struct make_call *call)
     struct make *make = call->make;
     if (make->branch)
         return;
-    make_remark(
-        make, (struct build_remark){
-                  REMARK_NOT_READ, make->at,
-                  arena_format(make->arena, "$(error %s)", make_describe(make, call->arguments[0])),
-                  "make stops here, unless it is given variables that these files do not set"});
+    job_remark(
+        make->job,
+        (struct build_remark){
+            REMARK_NOT_READ, make->at,
+            arena_format(make->arena, "$(error %s)", make_describe(make, call->arguments[0])),
+            "make stops here, unless it is given variables that these files do not set"});
     make->has_gap = true;
 }
 

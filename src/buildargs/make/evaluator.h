@@ -6,12 +6,6 @@
 #define MAKE_DEPTH_LIMIT 1500
 #define MAKE_WORK_LIMIT ((uint64_t)1 << 29)
 
-enum make_truth {
-    MAKE_FALSE,
-    MAKE_TRUE,
-    MAKE_UNDECIDED,
-};
-
 struct make_definition {
     struct make_text value;
     enum make_rank rank;
@@ -102,10 +96,10 @@ void make_result_unknown(const struct make_call *call);
 /* $(text:from=to) */
 void make_substitute(struct make *make, struct make_span from, struct make_span to,
                      struct make_span text, struct make_text *out);
-/* Appends the files that match, and returns whether there were any. */
-bool make_glob(struct make *make, struct make_span pattern, struct make_text *out);
+/* Fails the evaluation where include_refusal has a cause. */
+bool make_may_include(struct make *make, const char *path, size_t repeats);
 void make_include_all(struct make *make, struct make_span names, bool optional);
 
-enum make_truth make_is_filled(struct make_span span);
+enum truth make_is_filled(struct make_span span);
 /* `directive` is ifdef, ifndef, ifeq or ifneq. */
-enum make_truth make_test(struct make *make, struct make_span directive, struct make_span rest);
+enum truth make_test(struct make *make, struct make_span directive, struct make_span rest);

@@ -7,22 +7,14 @@
 #define ENTRY_COST (8 * MAKE_STEP)
 #define FILE_COST (64 * MAKE_STEP)
 
-static char *swap_characters(struct make *make, const char *string, char from, char to)
-{
-    char *copy = arena_string(make->arena, string);
-    for (char *found = copy; (found = strchr(found, from));)
-        *found = to;
-    return copy;
-}
-
 const char *make_name_of(struct make *make, const char *absolute)
 {
-    return swap_characters(make, absolute, ' ', MAKE_PATH_SPACE);
+    return string_swap(make->arena, absolute, ' ', MAKE_PATH_SPACE);
 }
 
 static char *absolute_path(struct make *make, const char *name)
 {
-    name = swap_characters(make, name, MAKE_PATH_SPACE, ' ');
+    name = string_swap(make->arena, name, MAKE_PATH_SPACE, ' ');
     return path_normalise(make->arena, path_join(make->arena, make->directory, name));
 }
 
@@ -83,6 +75,14 @@ bool make_load(struct make *make, const char *path, struct make_text *source)
     return !make->failed;
 }
 
+bool make_may_include(struct make *make, const char *path, size_t repeats)
+{
+    const char *refusal = include_refusal(make->arena, &make->open_files, path, repeats, "include");
+    if (refusal)
+        make_fail(make, "%s", refusal);
+    return !refusal;
+}
+
 void make_include(struct make *make, const char *name, bool optional)
 {
     if (!make_spend(make, FILE_COST) ||
@@ -94,16 +94,9 @@ void make_include(struct make *make, const char *name, bool optional)
             make_gap(make, arena_format(make->arena, "include %s", path), "there is no such file");
         return;
     }
-    /* A file may include itself behind a guard, so only the depth shows a cycle. */
-    if (make->open_files.count >= INCLUDE_DEPTH_LIMIT) {
-        if (string_list_has(&make->open_files, path))
-            make_fail(make, "include cycle: %s includes itself", path);
-        else
-            make_fail(make, "includes nest more than %d deep", INCLUDE_DEPTH_LIMIT);
-        return;
-    }
     SCOPED_MAKE_TEXT(source);
-    if (!make_load(make, path, &source))
+    /* A file may include itself behind a guard, so only the depth shows a cycle. */
+    if (!make_may_include(make, path, SIZE_MAX) || !make_load(make, path, &source))
         return;
     while (string_starts_with(name, "./") && name[2] != '/')
         name += 2;
@@ -113,11 +106,36 @@ void make_include(struct make *make, const char *name, bool optional)
     make->open_files.count--;
 }
 
+/* Appends the files that match, and returns whether there were any. */
+static bool take_matches(struct make *make, struct make_span pattern, struct make_text *out)
+{
+    SCOPED_TEXT(full);
+    bool relative = pattern.data[0] != '/';
+    for (const char *next = make->directory; relative && *next; next++)
+        text_format(&full, "%s%c", strchr("*?[\\", *next) ? "\\" : "", *next);
+    text_append(&full, relative ? "/" : "");
+    text_append(&full, string_swap(make->arena, make_string(make, pattern), MAKE_PATH_SPACE, ' '));
+
+    SCOPED_ARENA(scratch);
+    string_list found = {0};
+    if (make_spend(make, FILE_COST))
+        make_spend(make, ENTRY_COST * file_match(scratch, text_string(&full),
+                                                 MAKE_WORK_LIMIT / ENTRY_COST, &found));
+    size_t skipped = relative ? strlen(make->directory) + 1 : 0;
+    for (size_t i = 0; i < found.count; i++) {
+        const char *name = found.items[i] + LESSER(skipped, strlen(found.items[i]));
+        if (out->length > 0)
+            make_append_string(make, out, " ", pattern.marks[0]);
+        make_append_string(make, out, make_name_of(make, name), pattern.marks[0]);
+    }
+    return found.count > 0;
+}
+
 static void include_word(struct make *make, struct make_span word, bool optional)
 {
     const char *name = make_string(make, word);
     SCOPED_MAKE_TEXT(found);
-    if (!strpbrk(name, "*?[") || !make_glob(make, word, &found)) {
+    if (!strpbrk(name, "*?[") || !take_matches(make, word, &found)) {
         make_include(make, name, optional);
         return;
     }
@@ -140,30 +158,6 @@ void make_include_all(struct make *make, struct make_span names, bool optional)
             make_branch_end(make);
         }
     }
-}
-
-bool make_glob(struct make *make, struct make_span pattern, struct make_text *out)
-{
-    SCOPED_TEXT(full);
-    bool relative = pattern.data[0] != '/';
-    for (const char *next = make->directory; relative && *next; next++)
-        text_format(&full, "%s%c", strchr("*?[\\", *next) ? "\\" : "", *next);
-    text_append(&full, relative ? "/" : "");
-    text_append(&full, swap_characters(make, make_string(make, pattern), MAKE_PATH_SPACE, ' '));
-
-    SCOPED_ARENA(scratch);
-    string_list found = {0};
-    if (make_spend(make, FILE_COST))
-        make_spend(make, ENTRY_COST * file_match(scratch, text_string(&full),
-                                                 MAKE_WORK_LIMIT / ENTRY_COST, &found));
-    size_t skipped = relative ? strlen(make->directory) + 1 : 0;
-    for (size_t i = 0; i < found.count; i++) {
-        const char *name = found.items[i] + LESSER(skipped, strlen(found.items[i]));
-        if (out->length > 0)
-            make_append_string(make, out, " ", pattern.marks[0]);
-        make_append_string(make, out, make_name_of(make, name), pattern.marks[0]);
-    }
-    return found.count > 0;
 }
 
 /* Returns false if the word leaves no trace, not even a space. */
@@ -254,7 +248,7 @@ NAME_FUNCTION(suffix, take_suffix)
 NAME_FUNCTION(basename, take_basename)
 NAME_FUNCTION(abspath, take_abspath)
 NAME_FUNCTION(realpath, take_realpath)
-NAME_FUNCTION(wildcard, make_glob)
+NAME_FUNCTION(wildcard, take_matches)
 
 const struct make_function make_file_functions[] = {
     {"dir", 1, 1, MAKE_EXPANDED, run_dir},

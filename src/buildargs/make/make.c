@@ -3,8 +3,6 @@
 
 #include "buildargs/make/evaluator.h"
 
-#define REMARK_LIMIT 1000
-
 struct make *make_new(struct arena *arena, const struct build_job *job, const char *directory)
 {
     struct make *make = ARENA_NEW(arena, struct make);
@@ -29,12 +27,8 @@ void make_fail(struct make *make, const char *format, ...)
         return;
     va_list arguments;
     va_start(arguments, format);
-    const char *cause = arena_vformat(make->arena, format, arguments);
+    error_at_v(make->job->error, make->at, format, arguments);
     va_end(arguments);
-    if (make->at.line > 0)
-        error_set(make->job->error, "%s:%u: %s", make->at.path, make->at.line, cause);
-    else
-        error_set(make->job->error, "%s: %s", make->at.path, cause);
     make->failed = true;
 }
 
@@ -68,25 +62,9 @@ const struct make_origin *make_origin_of(const struct make *make, make_mark mark
     return &make->origins.items[mark & ~MAKE_POSSIBLE];
 }
 
-void make_remark(struct make *make, struct build_remark remark)
-{
-    const struct build_job *job = make->job;
-    if (job->build->remarks.count >= REMARK_LIMIT)
-        return;
-    VECTOR_EACH(made, &job->build->remarks) {
-        if (made->origin.line == remark.origin.line && made->kind == remark.kind &&
-            string_equal(made->origin.path, remark.origin.path))
-            return;
-    }
-    remark.setting = arena_string(job->arena, remark.setting);
-    remark.reason = arena_string(job->arena, remark.reason);
-    remark.advice = arena_string(job->arena, remark.advice);
-    VECTOR_PUSH(job->arena, &job->build->remarks, remark);
-}
-
 void make_gap(struct make *make, const char *what, const char *reason)
 {
-    make_remark(make, (struct build_remark){REMARK_NOT_READ, make->at, what, reason});
+    job_remark(make->job, (struct build_remark){REMARK_NOT_READ, make->at, what, reason});
     make_expose(make, what);
     make->has_gap = true;
 }

@@ -8,7 +8,7 @@
  */
 #pragma once
 
-#include "buildargs/reader.h"
+#include "buildargs/written.h"
 
 #define MAKE_UNKNOWN '\001'
 /* Make splits words at every space, so one in the project's own path is disguised. */
@@ -82,8 +82,6 @@ void make_fail(struct make *make, const char *format, ...) PRINTF_LIKE(2, 3);
 #define MAKE_STEP 192
 /* False once the evaluation has failed. */
 bool make_spend(struct make *make, uint64_t work);
-/* Copies the strings, and drops a remark that was made before. */
-void make_remark(struct make *make, struct build_remark remark);
 make_mark make_add_origin(struct make *make, struct make_origin origin);
 const struct make_origin *make_origin_of(const struct make *make, make_mark mark);
 

@@ -100,7 +100,7 @@ static void open_conditional(struct parser *parser, struct make_span directive,
                              struct make_span rest, bool chained)
 {
     static const enum conditional_state states[] = {
-        [MAKE_FALSE] = AWAITING_ELSE, [MAKE_TRUE] = TAKING, [MAKE_UNDECIDED] = TAKING_BOTH};
+        [TRUTH_NO] = AWAITING_ELSE, [TRUTH_YES] = TAKING, [TRUTH_MAYBE] = TAKING_BOTH};
     struct make *make = parser->make;
     if (parser->depth >= CONDITIONAL_DEPTH_LIMIT) {
         make_fail(make, "conditionals nest more than %d deep", CONDITIONAL_DEPTH_LIMIT);
@@ -227,9 +227,10 @@ static void read_rule(struct parser *parser, struct make_span line)
     struct make_assignment assignment;
     if (colon < line.length && make_parse_assignment(make_rest(line, colon + 1), &assignment)) {
         if (memmem(assignment.name.data, assignment.name.length, "CFLAGS", 6))
-            make_remark(make, (struct build_remark){REMARK_NOT_READ, make->at,
-                                                    make_describe(make, assignment.name),
-                                                    "flags for a single target are not followed"});
+            job_remark(make->job,
+                       (struct build_remark){REMARK_NOT_READ, make->at,
+                                             make_describe(make, assignment.name),
+                                             "flags for a single target are not followed"});
         parser->in_rule = true;
         return;
     }

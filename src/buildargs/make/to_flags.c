@@ -28,28 +28,15 @@ static size_t word_length(struct make_span text, bool *expands)
     return length;
 }
 
-/* A macro's value or a search path, which changes nothing about stacks whatever it is. */
-static bool is_harmless(struct make_span word)
+/* How many bytes at the start are known, and as sure to be there as the first. */
+static size_t known_length(struct make_span word)
 {
-    static const char *const prefixes[] = {"-D",
-                                           "-U",
-                                           "-I",
-                                           "-L",
-                                           "-l",
-                                           "-isystem",
-                                           "--sysroot=",
-                                           "-std=",
-                                           "-Wno-",
-                                           "-Wl,-rpath",
-                                           "-Wl,-soname",
-                                           "-Wl,-Map",
-                                           "-Wl,--version-script"};
-    for (size_t i = 0; i < COUNT_OF(prefixes); i++) {
-        size_t length = LESSER(strlen(prefixes[i]), word.length);
-        if (make_span_is(make_slice(word, 0, length), prefixes[i]))
-            return true;
-    }
-    return false;
+    size_t length = 0;
+    while (length < word.length && word.data[length] != MAKE_UNKNOWN &&
+           !strchr("`$", word.data[length]) &&
+           !((word.marks[length] ^ word.marks[0]) & MAKE_POSSIBLE))
+        length++;
+    return length;
 }
 
 static enum flag_source source_of(struct make_span word, bool expands)
@@ -59,7 +46,7 @@ static enum flag_source source_of(struct make_span word, bool expands)
         possible += (word.marks[i] & MAKE_POSSIBLE) != 0;
     /* A word that is possible only in part has spellings that the text does not show. */
     bool open = expands || make_has_unknown(word) || (possible > 0 && possible < word.length);
-    if (open && !is_harmless(word))
+    if (open && !flag_start_is_harmless(word.data, known_length(word)))
         return FLAG_UNRESOLVED;
     return possible > 0 ? FLAG_POSSIBLE : FLAG_WRITTEN;
 }

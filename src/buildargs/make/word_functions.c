@@ -133,43 +133,42 @@ static void run_findstring(const struct make_call *call)
         make_doubt_from(call->out, 0);
 }
 
-static enum make_truth matches_any(struct make *make, struct make_span patterns,
-                                   struct make_span word)
+static enum truth matches_any(struct make *make, struct make_span patterns, struct make_span word)
 {
-    enum make_truth result = MAKE_FALSE;
+    enum truth result = TRUTH_NO;
     make_spend(make, patterns.length / 2);
     for (struct make_span pattern; !make->failed && make_next_word(&patterns, &pattern);) {
         bool matched = matches(pattern_of(pattern), word);
         if (matched && make_is_certain(pattern))
-            return MAKE_TRUE;
+            return TRUTH_YES;
         if (matched || make_has_unknown(pattern))
-            result = MAKE_UNDECIDED;
+            result = TRUTH_MAYBE;
     }
     return result;
 }
 
-static void filter(const struct make_call *call, enum make_truth kept)
+static void filter(const struct make_call *call, enum truth kept)
 {
     for (struct make_span rest = call->arguments[1], word; make_next_word(&rest, &word);) {
-        enum make_truth matched = make_has_unknown(word)
-                                      ? MAKE_UNDECIDED
-                                      : matches_any(call->make, call->arguments[0], word);
+        enum truth matched = make_has_unknown(word)
+                                 ? TRUTH_MAYBE
+                                 : matches_any(call->make, call->arguments[0], word);
         size_t start = call->out->length;
-        if (matched == kept || matched == MAKE_UNDECIDED)
+        if (matched == kept || matched == TRUTH_MAYBE)
             make_append_word(call->make, call->out, word);
-        if (matched == MAKE_UNDECIDED)
+        if (matched == TRUTH_MAYBE)
             make_doubt_from(call->out, start);
     }
 }
 
 static void run_filter(const struct make_call *call)
 {
-    filter(call, MAKE_TRUE);
+    filter(call, TRUTH_YES);
 }
 
 static void run_filter_out(const struct make_call *call)
 {
-    filter(call, MAKE_FALSE);
+    filter(call, TRUTH_NO);
 }
 
 static size_t count_words(struct make_span text)

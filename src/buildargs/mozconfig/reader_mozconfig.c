@@ -1,9 +1,8 @@
 /* mozconfig, and what Firefox's configure makes of its options. */
 #include <string.h>
 
+#include "buildargs/folders.h"
 #include "buildargs/shell/shell.h"
-
-#define SOURCE_SEARCH_LIMIT 8
 
 struct mozconfig {
     struct make *make;
@@ -161,17 +160,13 @@ static term_set choose_abis(const struct mozconfig *config, bool *android)
     return abis;
 }
 
-/* The top of the source tree, as seen from the mozconfig's folder. */
+/* The top of the source tree, or else the mozconfig's own folder. */
 static const char *source_folder(struct arena *arena, const char *path)
 {
-    const char *folder = ".";
-    for (int depth = 0; depth < SOURCE_SEARCH_LIMIT; depth++) {
-        const char *seen = path_join(arena, path_directory(arena, path), folder);
-        if (file_is_regular(path_join(arena, seen, "mach")))
-            return folder;
-        folder = path_join(arena, folder, "..");
-    }
-    return ".";
+    static const char *const marks[] = {"mach"};
+    const char *own = file_real_path(arena, path_directory(arena, path));
+    const char *top = folder_holding(arena, own, marks, COUNT_OF(marks));
+    return top ? top : ".";
 }
 
 static bool read_mozconfig(const struct build_job *job)
@@ -201,9 +196,7 @@ static enum recognition recognise(const char *path, const char *head)
 {
     const char *name = path_base(path);
     bool named = string_equal(name, "mozconfig") || string_equal(name, ".mozconfig");
-    if (string_starts_with(head, "ac_add_options ") || strstr(head, "\nac_add_options "))
-        return named ? RECOGNISED_BY_BOTH : RECOGNISED_BY_CONTENT;
-    return named ? RECOGNISED_BY_NAME : RECOGNISED_NOT;
+    return recognition_from(named, has_line_starting(head, "ac_add_options "));
 }
 
 const struct build_reader reader_mozconfig = {"mozconfig", recognise, read_mozconfig};

@@ -3,9 +3,6 @@
 
 #include "buildargs/ndk/pass.h"
 
-/* From this API level on, the system unwinder copes with a read-only first segment. */
-#define ROSEGMENT_PLATFORM 30
-
 /* Sets of alternatives: where the files do not decide, both bits are set. */
 enum {
     AS_C = 1,
@@ -176,7 +173,7 @@ static void compile_flags(struct command command, unsigned language, unsigned en
         add_default(&command, "-marm");
     add_choice(&command, language, "GLOBAL", add_toolchain_flags);
     add_choice(&command, language, "TARGET", add_toolchain_flags);
-    add_choice(&command, encoding, ndk_architecture(command.pass->abi), add_encoding);
+    add_choice(&command, encoding, android_architecture(command.pass->abi), add_encoding);
     add_choice(&command, language, "NDK_APP_CFLAGS", add_application_flags);
     add_choice(&command, language, "-DANDROID", add_module_flags);
     finish(&command, flags);
@@ -192,12 +189,8 @@ static void link_flags(struct command command, flag_list *flags)
     SCOPED_MAKE_TEXT(text);
     command.text = &text;
     add_variable(&command, "TARGET_LDFLAGS");
-    if (pass->uses_gcc)
-        add_default(&command, "-fuse-ld=gold -Wl,--build-id");
-    else
-        add_default(&command, "-Wl,--build-id=sha1");
-    if (!pass->uses_gcc && pass->platform < ROSEGMENT_PLATFORM)
-        add_default(&command, "-Wl,--no-rosegment");
+    add_default(&command, pass->uses_gcc ? "-fuse-ld=gold -Wl,--build-id"
+                                         : android_link_flags(pass->platform));
     add_variable(&command, "NDK_APP_LDFLAGS");
     add_exported(&command, LOCAL_EXPORT_LDFLAGS);
     add(&command, command.module->locals[LOCAL_LDFLAGS]);

@@ -3,19 +3,13 @@
 
 #include "buildargs/ndk/pass.h"
 
-#define LATEST_PLATFORM 35
-#define FIRST_64_BIT_PLATFORM 21
-
-static const struct {
-    const char *architecture;
-    const char *flags;
-} targets[ABI_COUNT] = {
-    [ABI_ARMEABI] = {"arm", "-fpic -march=armv5te"},
-    [ABI_ARMEABI_V7A] = {"arm", "-fpic -march=armv7-a"},
-    [ABI_ARM64] = {"arm64", "-fpic"},
-    [ABI_X86] = {"x86", "-fPIC"},
-    [ABI_X86_64] = {"x86_64", "-fPIC"},
-    [ABI_RISCV64] = {"riscv64", "-fPIC"},
+static const char *const target_flags[ABI_COUNT] = {
+    [ABI_ARMEABI] = "-fpic -march=armv5te",
+    [ABI_ARMEABI_V7A] = "-fpic -march=armv7-a",
+    [ABI_ARM64] = "-fpic",
+    [ABI_X86] = "-fPIC",
+    [ABI_X86_64] = "-fPIC",
+    [ABI_RISCV64] = "-fPIC",
 };
 
 static const char macros[] = "NDK_ROOT := " NDK_FOLDER "\n"
@@ -64,11 +58,6 @@ static const char *const other_application_variables[] = {
     "APP_SUPPORT_FLEXIBLE_PAGE_SIZES",
 };
 
-const char *ndk_architecture(enum abi abi)
-{
-    return targets[abi].architecture;
-}
-
 struct make_span ndk_value(struct make *make, const char *name)
 {
     SCOPED_MAKE_TEXT(value);
@@ -116,28 +105,24 @@ static void choose_optimisation(struct make *make)
                            "APP_PROJECT_PATH := $(or $(APP_PROJECT_PATH),.)\n");
 }
 
+static void set_level(struct make *make, const char *name, uint32_t level)
+{
+    if (level)
+        make_set(make, name, arena_format(make->arena, "%u", level));
+    else
+        set_unknown(make, name);
+}
+
 static void choose_platform(struct ndk_pass *pass)
 {
     struct make *make = pass->make;
     const char *name = make_get_string(make, "APP_PLATFORM");
     if (string_equal(name, ""))
         name = ndk_properties_platform(make);
-    const char *number = name && string_after(name, "android-") ? strchr(name, '-') + 1 : name;
-    uint64_t level = 0;
-    if (string_equal(name, "latest"))
-        level = LATEST_PLATFORM;
-    else if (!number || !string_to_count(number, 1000, &level))
-        level = make->job->options->min_sdk;
-    if (level == 0) {
-        set_unknown(make, "APP_PLATFORM_LEVEL");
-        set_unknown(make, "TARGET_PLATFORM_LEVEL");
-    } else {
-        make_set(make, "APP_PLATFORM_LEVEL", arena_format(make->arena, "%u", (unsigned)level));
-        if (abi_is_64_bit(pass->abi))
-            level = GREATER(level, FIRST_64_BIT_PLATFORM);
-        make_set(make, "TARGET_PLATFORM_LEVEL", arena_format(make->arena, "%u", (unsigned)level));
-    }
-    pass->platform = (uint32_t)level;
+    const uint32_t level = android_level(name) ? android_level(name) : make->job->options->min_sdk;
+    pass->platform = android_level_for_abi(level, pass->abi);
+    set_level(make, "APP_PLATFORM_LEVEL", level);
+    set_level(make, "TARGET_PLATFORM_LEVEL", pass->platform);
     make_evaluate_built_in(make, "APP_PLATFORM := android-$(APP_PLATFORM_LEVEL)\n"
                                  "TARGET_PLATFORM := android-$(TARGET_PLATFORM_LEVEL)\n"
                                  "TARGET_ABI := $(TARGET_PLATFORM)-$(TARGET_ARCH_ABI)\n");
@@ -158,11 +143,11 @@ static void choose_toolchain(struct ndk_pass *pass)
         (version && string_starts_with(version, "4.")) || (toolchain && strstr(toolchain, "-4."));
     make_set(make, "GLOBAL_CFLAGS",
              "-fdata-sections -ffunction-sections -fstack-protector-strong -funwind-tables -g");
-    make_set(make, "TARGET_CFLAGS", targets[pass->abi].flags);
+    make_set(make, "TARGET_CFLAGS", target_flags[pass->abi]);
     make_set(make, "TARGET_LDFLAGS", "");
     make_evaluate_built_in(make, "TARGET_CXXFLAGS = $(TARGET_CFLAGS)\n"
                                  "GLOBAL_CXXFLAGS = $(GLOBAL_CFLAGS) -fno-exceptions -fno-rtti\n");
-    define_mode(make, ndk_architecture(pass->abi), "-O2 -DNDEBUG", "-O0 -UNDEBUG");
+    define_mode(make, android_architecture(pass->abi), "-O2 -DNDEBUG", "-O0 -UNDEBUG");
     if (abi_is_arm32(pass->abi))
         define_mode(make, "thumb", pass->uses_gcc ? "-mthumb -Os -DNDEBUG" : "-mthumb -Oz -DNDEBUG",
                     "-mthumb -O0 -UNDEBUG");
@@ -172,7 +157,7 @@ void ndk_begin_abi(struct ndk_pass *pass)
 {
     struct make *make = pass->make;
     make_set(make, "TARGET_ARCH_ABI", abi_names[pass->abi]);
-    make_set(make, "TARGET_ARCH", ndk_architecture(pass->abi));
+    make_set(make, "TARGET_ARCH", android_architecture(pass->abi));
     make_set(make, "TARGET_OUT", arena_format(make->arena, "./obj/local/%s", abi_names[pass->abi]));
     choose_optimisation(make);
     choose_platform(pass);

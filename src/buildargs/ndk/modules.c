@@ -52,7 +52,7 @@ static const char *const harmless_imports[] = {
     "android/", "cpufeatures", "cxx-stl/", "third_party/", "prefab/", "android-ndk-profiler",
 };
 
-void ndk_clear_locals(struct make *make)
+static void clear_locals(struct make *make)
 {
     for (size_t i = 0; i < COUNT_OF(local_names); i++)
         make_set(make, local_names[i], "");
@@ -63,7 +63,8 @@ static void remark_if_unused(struct make *make, const char *name, const char *re
 {
     struct location origin = make_unused_since(make, name);
     if (origin.path)
-        make_remark(make, (struct build_remark){REMARK_NO_EFFECT, origin, name, reason, advice});
+        job_remark(make->job,
+                   (struct build_remark){REMARK_NO_EFFECT, origin, name, reason, advice});
 }
 
 /* Only flags that bear on stacks are worth a remark. */
@@ -77,8 +78,8 @@ static void remark_on_lost_locals(struct make *make, const char *reason)
         const char *value = origin.path ? ndk_value(make, local_names[local]).data : "";
         for (size_t i = 0; i < COUNT_OF(telling); i++) {
             if (strstr(value, telling[i]))
-                make_remark(make, (struct build_remark){REMARK_NO_EFFECT, origin,
-                                                        local_names[local], reason, advice});
+                job_remark(make->job, (struct build_remark){REMARK_NO_EFFECT, origin,
+                                                            local_names[local], reason, advice});
         }
     }
     remark_if_unused(make, "LOCAL_ARM_MODE", reason, advice);
@@ -99,8 +100,9 @@ static void remark_if_misspelt(struct make *make, const char *name)
         return;
     const char *meant = string_nearest(name, names, COUNT_OF(names));
     if (meant)
-        make_remark(make, (struct build_remark){REMARK_MISSPELT, origin, name,
-                                                "ndk-build does not know this variable", meant});
+        job_remark(make->job,
+                   (struct build_remark){REMARK_MISSPELT, origin, name,
+                                         "ndk-build does not know this variable", meant});
 }
 
 void ndk_remark_on_unused(struct make *make)
@@ -173,22 +175,21 @@ static void declare_module(struct ndk_pass *pass, const struct script *script)
     else if (known->undecided || module->undecided)
         merge_module(make, known, module);
     else
-        make_remark(make, (struct build_remark){REMARK_CONFLICT, make->at, module->name,
-                                                "a module of this name is declared already",
-                                                "give each module its own LOCAL_MODULE"});
+        job_remark(make->job, (struct build_remark){REMARK_CONFLICT, make->at, module->name,
+                                                    "a module of this name is declared already",
+                                                    "give each module its own LOCAL_MODULE"});
 }
 
 static void note_lost_import(struct ndk_pass *pass, const char *tag)
 {
     struct make *make = pass->make;
-    for (size_t i = 0; i < COUNT_OF(harmless_imports); i++) {
-        if (string_starts_with(tag, harmless_imports[i]))
-            return;
-    }
+    if (string_starts_with_any(tag, harmless_imports, COUNT_OF(harmless_imports)))
+        return;
     const char *call = arena_format(make->arena, "$(call import-module,%s)", tag);
-    make_remark(make, (struct build_remark){REMARK_NOT_READ, make->at, call,
-                                            "it is not in a folder that these files name",
-                                            "name its folder with $(call import-add-path,FOLDER)"});
+    job_remark(make->job,
+               (struct build_remark){REMARK_NOT_READ, make->at, call,
+                                     "it is not in a folder that these files name",
+                                     "name its folder with $(call import-add-path,FOLDER)"});
     SCOPED_MAKE_TEXT(unknown);
     make_append_unknown(make, &unknown, call, MAKE_BUILT_IN);
     pass->lost_import = make_span_keep(make, make_span_of(&unknown));
@@ -226,7 +227,7 @@ bool ndk_intercept_include(struct make *make, const char *name)
     make_note_included(make, name);
     if (string_equal(script, "clear-vars.mk")) {
         remark_on_lost_locals(make, "include $(CLEAR_VARS) empties it before a module uses it");
-        ndk_clear_locals(make);
+        clear_locals(make);
     }
     for (size_t i = 0; i < COUNT_OF(scripts); i++) {
         if (string_equal(script, scripts[i].name))

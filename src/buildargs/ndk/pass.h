@@ -64,13 +64,10 @@ void ndk_take_application(struct make *make);
 /* Defines what it gives to Android.mk, once Application.mk has been read. */
 void ndk_begin_abi(struct ndk_pass *pass);
 bool ndk_intercept_include(struct make *make, const char *name);
-void ndk_clear_locals(struct make *make);
 void ndk_remark_on_unused(struct make *make);
 struct ndk_module *ndk_find_module(const struct ndk_pass *pass, struct make_span name);
 /* A variable's stripped expansion, for as long as the pass lives. */
 struct make_span ndk_value(struct make *make, const char *name);
-/* The name that the NDK's per-architecture variables use. */
-const char *ndk_architecture(enum abi abi);
 /* Adds the modules to the job's build. */
 void ndk_report(struct ndk_pass *pass);
 /* Adds one module that stands for any that Application.mk applies to. */

@@ -6,8 +6,6 @@
 #include "buildargs/ndk/pass.h"
 
 #define PARENT_SEARCH_LIMIT 6
-#define ABIS_32 (TERM_BIT(ABI_ARMEABI_V7A) | TERM_BIT(ABI_X86))
-#define ABIS_64 (TERM_BIT(ABI_ARM64) | TERM_BIT(ABI_X86_64))
 
 /* Folders are seen from that of the job's file. */
 struct project {
@@ -46,9 +44,7 @@ static enum recognition recognise(const char *path, const char *head)
 {
     const char *name = path_base(path);
     bool named = string_equal(name, "Android.mk") || string_equal(name, "Application.mk");
-    if (declares_modules(head) || sets_application(head))
-        return named ? RECOGNISED_BY_BOTH : RECOGNISED_BY_CONTENT;
-    return named ? RECOGNISED_BY_NAME : RECOGNISED_NOT;
+    return recognition_from(named, declares_modules(head) || sets_application(head));
 }
 
 static char *beside(const struct build_job *job, const char *folder, const char *name)
@@ -153,18 +149,18 @@ static term_set abis_named(struct make *make, struct make_span word)
 {
     const char *name = make_string(make, word);
     if (string_equal(name, "all") || make_has_unknown(word))
-        return ABIS_32 | ABIS_64;
+        return ANDROID_DEFAULT_ABIS;
     if (string_equal(name, "all32") || string_equal(name, "all64"))
-        return name[3] == '3' ? ABIS_32 : ABIS_64;
+        return name[3] == '3' ? ANDROID_32_BIT_ABIS : ANDROID_64_BIT_ABIS;
     enum abi abi = string_equal(name, "armeabi-v7a-hard") ? ABI_ARMEABI_V7A : abi_from_name(name);
     if (abi != ABI_ANY)
         return TERM_BIT(abi);
     if (!string_starts_with(name, "mips"))
-        make_remark(make,
-                    (struct build_remark){
-                        REMARK_CONFLICT, make_origin_of(make, word.marks[0])->location, "APP_ABI",
-                        arena_format(make->arena, "the NDK has no ABI named %s", name),
-                        "APP_ABI := armeabi-v7a arm64-v8a x86 x86_64"});
+        job_remark(make->job,
+                   (struct build_remark){
+                       REMARK_CONFLICT, make_origin_of(make, word.marks[0])->location, "APP_ABI",
+                       arena_format(make->arena, "the NDK has no ABI named %s", name),
+                       "APP_ABI := armeabi-v7a arm64-v8a x86 x86_64"});
     return 0;
 }
 
@@ -177,7 +173,7 @@ static bool choose_abis(const struct project *project, term_set *abis)
     term_set asked = project->job->options->abis;
     *abis = 0;
     if (names.length == 0 || make_certain_length(names) == 0)
-        *abis = asked ? asked : ABIS_32 | ABIS_64;
+        *abis = asked ? asked : ANDROID_DEFAULT_ABIS;
     for (struct make_span word; make_next_word(&names, &word);)
         *abis |= abis_named(pass.make, word);
     return !pass.make->failed;
@@ -237,14 +233,15 @@ static void remark_if_carried_over(struct make *make, const struct build_module 
             continue;
         const struct build_flag *own = last_frame_flag(module);
         if (!own || !string_equal(own->text, carried->text))
-            make_remark(
-                make, (struct build_remark){
-                          REMARK_NOT_READ, carried->origin, carried->text,
-                          arena_format(
-                              make->arena,
-                              "if one ndk-build run makes several ABIs, it is left over for %s too",
-                              abi_names[module->abi]),
-                          "empty the variable at the top of Android.mk"});
+            job_remark(
+                make->job,
+                (struct build_remark){
+                    REMARK_NOT_READ, carried->origin, carried->text,
+                    arena_format(
+                        make->arena,
+                        "if one ndk-build run makes several ABIs, it is left over for %s too",
+                        abi_names[module->abi]),
+                    "empty the variable at the top of Android.mk"});
     }
 }
 

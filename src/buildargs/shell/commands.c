@@ -6,7 +6,7 @@
 
 #define TEST_WORD_LIMIT 6
 
-static enum make_truth command_list(struct script *script);
+static enum truth command_list(struct script *script);
 
 static bool sees(const struct script *script, const char *text)
 {
@@ -35,23 +35,13 @@ static void expect(struct script *script, const char *text, struct location open
     make_fail(script->make, "this command lacks its '%s'", text);
 }
 
-static enum make_truth truth_of(bool holds)
-{
-    return holds ? MAKE_TRUE : MAKE_FALSE;
-}
-
-static enum make_truth negated(enum make_truth truth)
-{
-    return truth == MAKE_UNDECIDED ? truth : truth_of(truth == MAKE_FALSE);
-}
-
 /* Only tests on strings are decided. */
-static enum make_truth test(struct make *make, struct make_span arguments)
+static enum truth test(struct make *make, struct make_span arguments)
 {
     const char *words[TEST_WORD_LIMIT];
     size_t count = 0;
     if (!make_is_certain(arguments))
-        return MAKE_UNDECIDED;
+        return TRUTH_MAYBE;
     for (struct make_span word; count < TEST_WORD_LIMIT && make_next_word(&arguments, &word);) {
         if (word.data[0] != ']')
             words[count++] = shell_plain(make, word).data;
@@ -66,13 +56,13 @@ static enum make_truth test(struct make *make, struct make_span arguments)
     if (count == 3 && (next[1][0] == '=' || string_equal(next[1], "!=")) && !strchr(next[1], '~') &&
         !strchr(next[2], '*'))
         return truth_of((string_equal(next[0], next[2]) == (next[1][0] == '=')) != inverted);
-    return MAKE_UNDECIDED;
+    return TRUTH_MAYBE;
 }
 
 static bool assign(struct make *make, struct make_span word)
 {
     const char *text = make_string(make, word);
-    size_t length = strspn(text, "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ_0123456789");
+    size_t length = strspn(text, NAME_CHARACTERS);
     bool appends = text[length] == '+';
     if (length == 0 || text[length + appends] != '=')
         return false;
@@ -85,7 +75,7 @@ static bool assign(struct make *make, struct make_span word)
     return true;
 }
 
-static enum make_truth carry_out(struct make *make, const char *name, struct make_span arguments)
+static enum truth carry_out(struct make *make, const char *name, struct make_span arguments)
 {
     struct make_span word;
     if (string_equal(name, "test") || string_equal(name, "[") || string_equal(name, "[["))
@@ -108,7 +98,7 @@ static enum make_truth carry_out(struct make *make, const char *name, struct mak
             make_gap(make, arena_format(make->arena, ". %s", make_describe(make, word)),
                      "the name of the file is not known without running the script");
     }
-    return MAKE_UNDECIDED;
+    return TRUTH_MAYBE;
 }
 
 static void skip_here_document(struct script *script)
@@ -141,15 +131,15 @@ static bool skip_redirection(struct script *script)
 }
 
 /* Runs `part` if the condition holds, and as a possibility if that is not decided. */
-static enum make_truth when(struct script *script, enum make_truth condition,
-                            enum make_truth (*part)(struct script *script))
+static enum truth when(struct script *script, enum truth condition,
+                       enum truth (*part)(struct script *script))
 {
     bool skipping = script->skipping;
-    script->skipping |= condition == MAKE_FALSE;
-    if (condition == MAKE_UNDECIDED)
+    script->skipping |= condition == TRUTH_NO;
+    if (condition == TRUTH_MAYBE)
         make_branch_begin(script->make);
-    enum make_truth status = part(script);
-    if (condition == MAKE_UNDECIDED) {
+    enum truth status = part(script);
+    if (condition == TRUTH_MAYBE) {
         make_branch_switch(script->make);
         make_branch_end(script->make);
     }
@@ -157,9 +147,9 @@ static enum make_truth when(struct script *script, enum make_truth condition,
     return status;
 }
 
-static enum make_truth command(struct script *script);
+static enum truth command(struct script *script);
 
-static enum make_truth simple_command(struct script *script)
+static enum truth simple_command(struct script *script)
 {
     struct make *make = script->make;
     SCOPED_MAKE_TEXT(arguments);
@@ -181,33 +171,33 @@ static enum make_truth simple_command(struct script *script)
     }
     struct location opened = make->at;
     if (!accept(script, "("))
-        return name ? carry_out(make, name, make_span_of(&arguments)) : MAKE_TRUE;
+        return name ? carry_out(make, name, make_span_of(&arguments)) : TRUTH_YES;
     /* A function may be called any number of times; an array is of no interest. */
     bool is_function = accept(script, ")");
     script_skip_blanks(script, true);
     if (is_function && (sees(script, "{") || sees(script, "(")))
-        return when(script, MAKE_UNDECIDED, command);
+        return when(script, TRUTH_MAYBE, command);
     if (!is_function) {
-        when(script, MAKE_FALSE, command_list);
+        when(script, TRUTH_NO, command_list);
         expect(script, ")", opened);
     }
-    return MAKE_TRUE;
+    return TRUTH_YES;
 }
 
 static void if_command(struct script *script, struct location opened)
 {
     if (!make_descend(script->make))
         return;
-    enum make_truth condition = command_list(script);
+    enum truth condition = command_list(script);
     expect(script, "then", opened);
     bool skipping = script->skipping;
-    if (condition == MAKE_UNDECIDED)
+    if (condition == TRUTH_MAYBE)
         make_branch_begin(script->make);
-    script->skipping = skipping || condition == MAKE_FALSE;
+    script->skipping = skipping || condition == TRUTH_NO;
     command_list(script);
-    if (condition == MAKE_UNDECIDED)
+    if (condition == TRUTH_MAYBE)
         make_branch_switch(script->make);
-    script->skipping = skipping || condition == MAKE_TRUE;
+    script->skipping = skipping || condition == TRUTH_YES;
     if (accept(script, "elif")) {
         if_command(script, opened);
     } else {
@@ -215,7 +205,7 @@ static void if_command(struct script *script, struct location opened)
             command_list(script);
         expect(script, "fi", opened);
     }
-    if (condition == MAKE_UNDECIDED)
+    if (condition == TRUTH_MAYBE)
         make_branch_end(script->make);
     script->skipping = skipping;
     script->make->depth--;
@@ -243,7 +233,7 @@ static void case_command(struct script *script, struct location opened)
                        fnmatch(pattern.data, subject.data, 0) == 0;
         } while (accept(script, "|"));
         expect(script, script_peek(script) ? ")" : "esac", opened);
-        when(script, done || certain ? truth_of(matched && !done) : MAKE_UNDECIDED, command_list);
+        when(script, done || certain ? truth_of(matched && !done) : TRUTH_MAYBE, command_list);
         done |= certain && matched;
         accept(script, ";;");
     }
@@ -259,13 +249,13 @@ static void loop_command(struct script *script, struct location opened, bool has
         make_append_unknown(make, &value, arena_format(make->arena, "$%s", text), MAKE_BUILT_IN);
         make_set_span(make, text, make_span_of(&value));
     }
-    when(script, MAKE_FALSE, command_list);
+    when(script, TRUTH_NO, command_list);
     expect(script, "do", opened);
-    when(script, MAKE_UNDECIDED, command_list);
+    when(script, TRUTH_MAYBE, command_list);
     expect(script, "done", opened);
 }
 
-static enum make_truth compound_command(struct script *script, struct location opened)
+static enum truth compound_command(struct script *script, struct location opened)
 {
     if (accept(script, "if")) {
         if_command(script, opened);
@@ -279,45 +269,45 @@ static enum make_truth compound_command(struct script *script, struct location o
         command_list(script);
         expect(script, "}", opened);
     } else if (accept(script, "(")) {
-        when(script, MAKE_UNDECIDED, command_list);
+        when(script, TRUTH_MAYBE, command_list);
         expect(script, ")", opened);
     } else if (accept(script, "function")) {
         SCOPED_MAKE_TEXT(name);
         script_word(script, &name);
         if (accept(script, "("))
             expect(script, ")", opened);
-        when(script, MAKE_UNDECIDED, command);
+        when(script, TRUTH_MAYBE, command);
     } else {
-        return accept(script, "!") ? negated(command(script)) : simple_command(script);
+        return accept(script, "!") ? truth_not(command(script)) : simple_command(script);
     }
-    return MAKE_UNDECIDED;
+    return TRUTH_MAYBE;
 }
 
-static enum make_truth command(struct script *script)
+static enum truth command(struct script *script)
 {
     struct make *make = script->make;
     script_skip_blanks(script, true);
     if (!script_peek(script) || !make_descend(make))
-        return MAKE_UNDECIDED;
+        return TRUTH_MAYBE;
     make->at = make_origin_of(make, script->rest.marks[0])->location;
-    enum make_truth status = compound_command(script, make->at);
+    enum truth status = compound_command(script, make->at);
     make->depth--;
     return status;
 }
 
-static enum make_truth command_chain(struct script *script)
+static enum truth command_chain(struct script *script)
 {
-    enum make_truth status = command(script);
+    enum truth status = command(script);
     for (;;) {
         bool conjunction = accept(script, "&&");
         if (conjunction || accept(script, "||")) {
-            enum make_truth runs = conjunction ? status : negated(status);
-            enum make_truth next = when(script, runs, command);
-            if (runs == MAKE_TRUE || next == truth_of(!conjunction))
+            enum truth runs = conjunction ? status : truth_not(status);
+            enum truth next = when(script, runs, command);
+            if (runs == TRUTH_YES || next == truth_of(!conjunction))
                 status = next;
         } else if (accept(script, "|")) {
             command(script);
-            status = MAKE_UNDECIDED;
+            status = TRUTH_MAYBE;
         } else {
             return status;
         }
@@ -335,9 +325,9 @@ static bool at_list_end(const struct script *script)
     return !script_peek(script);
 }
 
-static enum make_truth command_list(struct script *script)
+static enum truth command_list(struct script *script)
 {
-    enum make_truth status = MAKE_UNDECIDED;
+    enum truth status = TRUTH_MAYBE;
     for (script_skip_blanks(script, true); !at_list_end(script); script_skip_blanks(script, true)) {
         if (!accept(script, ";") && (sees(script, "&>") || !accept(script, "&")))
             status = command_chain(script);
@@ -354,16 +344,8 @@ void shell_source(struct make *make, const char *name)
         make_gap(make, arena_format(make->arena, ". %s", path), "there is no such file");
         return;
     }
-    if (string_list_has(&make->open_files, path)) {
-        make_fail(make, "include cycle: %s sources itself", path);
-        return;
-    }
-    if (make->open_files.count >= INCLUDE_DEPTH_LIMIT) {
-        make_fail(make, "sourced files nest more than %d deep", INCLUDE_DEPTH_LIMIT);
-        return;
-    }
     SCOPED_MAKE_TEXT(source);
-    if (!make_load(make, path, &source))
+    if (!make_may_include(make, path, 0) || !make_load(make, path, &source))
         return;
     struct script script = {make, make_span_of(&source)};
     struct location caller = make->at;

@@ -67,11 +67,11 @@ static void expand_parameter(struct make *make, struct make_span source, struct 
     bool defined = make_find(make, make_slice(inside, 0, length)) != NULL;
     SCOPED_MAKE_TEXT(value);
     make_get(make, name, &value);
-    enum make_truth filled = make_is_filled(make_span_of(&value));
+    enum truth filled = make_is_filled(make_span_of(&value));
     if (length == 0 || isdigit((unsigned char)*name) || (rest.length > 0 && !defaults) ||
-        (!defined && make->has_gap) || (defaults && filled == MAKE_UNDECIDED)) {
+        (!defined && make->has_gap) || (defaults && filled == TRUTH_MAYBE)) {
         make_append_unknown(make, out, make_describe(make, source), source.marks[0]);
-    } else if (defaults && filled == MAKE_FALSE && make_descend(make)) {
+    } else if (defaults && filled == TRUTH_NO && make_descend(make)) {
         make_append(make, out, shell_words(make, make_rest(rest, 1)));
         make->depth--;
     } else {

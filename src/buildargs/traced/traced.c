@@ -2,17 +2,6 @@
 
 #include <ctype.h>
 
-bool word_is_one_of(const char *word, const char *choices)
-{
-    while (*choices) {
-        const size_t length = strcspn(choices, " ");
-        if (!strncmp(word, choices, length) && !word[length])
-            return true;
-        choices += length + (choices[length] == ' ');
-    }
-    return false;
-}
-
 static bool spend(struct tracer *tracer, size_t size)
 {
     tracer->spent += size;
@@ -260,18 +249,6 @@ traced_list traced_shell_words(const struct traced *line)
     return words;
 }
 
-/* Whether the first `length` bytes tell which option this is, whatever its value may be. */
-static bool names_its_option(const char *text, size_t length)
-{
-    if (memchr(text, '=', length) || memchr(text, '/', length))
-        return true;
-    if (length < 2 || text[0] != '-')
-        return false;
-    if (text[1] == 'W')
-        return length > 3 && text[3] != ',';
-    return strchr("DUILli", text[1]) != NULL;
-}
-
 struct build_flag traced_flag(struct arena *arena, const struct traced *word)
 {
     const struct mark *mark = traced_mark_at(word, 0);
@@ -281,7 +258,8 @@ struct build_flag traced_flag(struct arena *arena, const struct traced *word)
     VECTOR_EACH(run, &word->runs) {
         /* A word that is sure only in part could be spelt in ways that we have not seen. */
         if (run->mark->source == FLAG_UNRESOLVED || is_certain(run->mark) != is_certain(mark)) {
-            flag.source = names_its_option(word->text, start) ? FLAG_POSSIBLE : FLAG_UNRESOLVED;
+            flag.source =
+                flag_start_is_harmless(word->text, start) ? FLAG_POSSIBLE : FLAG_UNRESOLVED;
             break;
         }
         start = run->end;

@@ -4,13 +4,9 @@
  */
 #pragma once
 
-#include "buildargs/reader.h"
+#include "buildargs/written.h"
 
 #define TRACED_MEMORY_LIMIT ((size_t)384 << 20)
-
-/* The ABIs that the NDK's build tools choose when none is named. */
-#define DEFAULT_ANDROID_ABIS                                                                       \
-    (TERM_BIT(ABI_ARMEABI_V7A) | TERM_BIT(ABI_ARM64) | TERM_BIT(ABI_X86) | TERM_BIT(ABI_X86_64))
 
 struct mark {
     struct location origin;
@@ -45,26 +41,6 @@ struct traced {
 };
 
 typedef VECTOR(const struct traced *) traced_list;
-
-enum truth {
-    TRUTH_FALSE,
-    TRUTH_UNKNOWN,
-    TRUTH_TRUE,
-};
-
-/* In this order, "and" is LESSER and "or" is GREATER. */
-static inline enum truth truth_of(bool value)
-{
-    return value ? TRUTH_TRUE : TRUTH_FALSE;
-}
-
-static inline enum truth truth_not(enum truth truth)
-{
-    return (enum truth)(TRUTH_TRUE - truth);
-}
-
-/* Whether `word` is in `choices`, which has a space between each. */
-bool word_is_one_of(const char *word, const char *choices);
 
 const struct mark *mark_new(struct tracer *tracer, struct location origin, enum flag_source source,
                             const char *setting);

@@ -1,11 +1,12 @@
-#include "buildargs/gradle/tokens.h"
+#include "buildargs/tokens.h"
 
-#include "buildargs/traced/traced.h"
+#include "buildargs/written.h"
 
 #include <ctype.h>
 
 struct lexer {
     struct arena *arena;
+    enum dialect dialect;
     const char *at;
     struct location here;
     bool starts_line;
@@ -16,7 +17,7 @@ struct lexer {
 
 static bool fail(const struct lexer *lexer, const char *cause)
 {
-    return error_set(lexer->error, "%s:%u: %s", lexer->here.path, lexer->here.line, cause);
+    return error_at(lexer->error, lexer->here, "%s", cause);
 }
 
 static void move_to(struct lexer *lexer, const char *position)
@@ -36,7 +37,7 @@ static const char *string_end(const char *text, size_t depth);
 static const char *interpolation_end(const char *text, size_t depth)
 {
     size_t braces = 0;
-    for (text++; text && *text && depth < GRADLE_NESTING_LIMIT; text++) {
+    for (text++; text && *text && depth < TOKEN_NESTING_LIMIT; text++) {
         braces += *text == '{';
         if (*text == '}' && !--braces)
             return text;
@@ -63,6 +64,18 @@ static const char *string_end(const char *text, size_t depth)
             at = interpolation_end(at, depth);
         if (!at)
             break;
+    }
+    return NULL;
+}
+
+/* The same in Starlark, where a backslash hides any character and $ is nothing special. */
+static const char *plain_string_end(const char *text)
+{
+    const size_t length = quote_length(text);
+    for (const char *at = text + length; *at && (length == 3 || *at != '\n'); at++) {
+        if (!strncmp(at, text, length))
+            return at;
+        at += *at == '\\' && at[1];
     }
     return NULL;
 }
@@ -96,7 +109,7 @@ static bool add_symbol(struct lexer *lexer)
 {
     const char pair[] = {lexer->at[0], lexer->at[1], '\0'};
     if (strchr("([{", *pair)) {
-        if (lexer->open.count == GRADLE_NESTING_LIMIT)
+        if (lexer->open.count == TOKEN_NESTING_LIMIT)
             return fail(lexer, "brackets are nested too deeply");
         VECTOR_PUSH(lexer->arena, &lexer->open, lexer->tokens.count);
     } else if (strchr(")]}", *pair)) {
@@ -118,30 +131,39 @@ static bool is_name_character(char character)
            (unsigned char)character >= 0x80;
 }
 
+static bool add_string(struct lexer *lexer)
+{
+    const char *at = lexer->at;
+    const bool is_plain = lexer->dialect == DIALECT_STARLARK;
+    const char *end = is_plain ? plain_string_end(at) : string_end(at, 0);
+    if (!end)
+        return fail(lexer, "this string is never closed");
+    const enum token_kind kind = *at == '`'                ? TOKEN_NAME
+                                 : *at == '"' && !is_plain ? TOKEN_TEMPLATE
+                                                           : TOKEN_STRING;
+    add(lexer, kind, quote_length(at), end);
+    return true;
+}
+
 static bool scan(struct lexer *lexer)
 {
+    const bool in_gradle = lexer->dialect == DIALECT_GRADLE;
     const char *at = lexer->at;
     const char *end = at;
     if (isspace((unsigned char)*at) || string_starts_with(at, "\\\n")) {
         lexer->starts_line |= *at == '\n';
         move_to(lexer, at + 1 + (*at == '\\'));
-    } else if (string_starts_with(at, "//") || string_starts_with(at, "#!")) {
+    } else if (in_gradle ? string_starts_with(at, "//") || string_starts_with(at, "#!")
+                         : *at == '#') {
         lexer->at += strcspn(at, "\n");
-    } else if (string_starts_with(at, "/*")) {
+    } else if (in_gradle && string_starts_with(at, "/*")) {
         end = strstr(at + 2, "*/");
         if (!end)
             return fail(lexer, "this comment is never closed");
         move_to(lexer, end + 2);
     } else if (strchr("\"'`", *at)) {
-        end = string_end(at, 0);
-        if (!end)
-            return fail(lexer, "this string is never closed");
-        add(lexer,
-            *at == '"'   ? TOKEN_TEMPLATE
-            : *at == '`' ? TOKEN_NAME
-                         : TOKEN_STRING,
-            quote_length(at), end);
-    } else if (slashy_end(lexer)) {
+        return add_string(lexer);
+    } else if (in_gradle && slashy_end(lexer)) {
         add(lexer, TOKEN_STRING, 1, slashy_end(lexer));
     } else if (is_name_character(*at)) {
         while (is_name_character(*end))
@@ -153,10 +175,10 @@ static bool scan(struct lexer *lexer)
     return true;
 }
 
-bool gradle_tokenize(struct arena *arena, struct location start, const char *text,
-                     struct tokens *tokens, struct error *error)
+bool tokens_read(struct arena *arena, enum dialect dialect, struct location start, const char *text,
+                 struct tokens *tokens, struct error *error)
 {
-    struct lexer lexer = {arena, text, start, true, .error = error};
+    struct lexer lexer = {arena, dialect, text, start, true, .error = error};
     while (*lexer.at)
         if (!scan(&lexer))
             return false;
@@ -164,7 +186,6 @@ bool gradle_tokenize(struct arena *arena, struct location start, const char *tex
         lexer.here = lexer.tokens.items[lexer.open.items[lexer.open.count - 1]].origin;
         return fail(&lexer, "this bracket is never closed");
     }
-    /* One more, so that the end of any range may be looked at. */
     add(&lexer, TOKEN_SYMBOL, 0, lexer.at);
     *tokens = (struct tokens){lexer.tokens.items, lexer.tokens.items + lexer.tokens.count - 1};
     return true;
@@ -186,6 +207,11 @@ bool tokens_accept(struct tokens *tokens, const char *choices)
 bool tokens_at_name(struct tokens tokens)
 {
     return tokens.at < tokens.end && tokens.at->kind == TOKEN_NAME;
+}
+
+bool tokens_at_string(struct tokens tokens)
+{
+    return tokens.at < tokens.end && tokens.at->kind >= TOKEN_STRING;
 }
 
 struct tokens tokens_step(struct tokens *tokens)

@@ -1,9 +1,14 @@
-/* The tokens of a Groovy or Kotlin script, with its brackets paired. */
+/* The tokens of a Groovy, Kotlin or Starlark script, with its brackets paired. */
 #pragma once
 
 #include "stackready/base.h"
 
-#define GRADLE_NESTING_LIMIT 200
+#define TOKEN_NESTING_LIMIT 200
+
+enum dialect {
+    DIALECT_GRADLE, /* Groovy or Kotlin */
+    DIALECT_STARLARK,
+};
 
 enum token_kind {
     TOKEN_NAME, /* or a number */
@@ -25,13 +30,15 @@ struct tokens {
     const struct token *end;
 };
 
-bool gradle_tokenize(struct arena *arena, struct location start, const char *text,
-                     struct tokens *tokens, struct error *error);
+/* The token at `end` may be looked at too. */
+bool tokens_read(struct arena *arena, enum dialect dialect, struct location start, const char *text,
+                 struct tokens *tokens, struct error *error);
 
 /* Whether the next token is one of these names or symbols, which have spaces between them. */
 bool tokens_at(struct tokens tokens, const char *choices);
 bool tokens_accept(struct tokens *tokens, const char *choices);
 bool tokens_at_name(struct tokens tokens);
+bool tokens_at_string(struct tokens tokens);
 /* Steps over a token, or a whole bracket, and returns what was inside. */
 struct tokens tokens_step(struct tokens *tokens);
 /* Steps over type arguments, such as <String>. */
