@@ -86,6 +86,18 @@ bool node_text(const struct node *node, const char **text, struct error *error)
     return true;
 }
 
+bool node_texts(struct arena *arena, const struct node *node, string_list *texts,
+                struct error *error)
+{
+    for (size_t i = 0; i < node_item_count(node); i++) {
+        const char *text = NULL;
+        if (!node_text(node_item(node, i), &text, error))
+            return false;
+        VECTOR_PUSH(arena, texts, text);
+    }
+    return true;
+}
+
 bool node_number(const struct node *node, double *number, struct error *error)
 {
     if (!node)

@@ -71,6 +71,20 @@ char *string_printable(struct arena *arena, const char *string)
     return arena_string(arena, text_string(&text));
 }
 
+char *string_count(struct arena *arena, uint64_t count)
+{
+    SCOPED_TEXT(text);
+    text_append_count(&text, count);
+    return arena_string(arena, text_string(&text));
+}
+
+char *string_percent(struct arena *arena, double share)
+{
+    SCOPED_TEXT(text);
+    text_append_percent(&text, share);
+    return arena_string(arena, text_string(&text));
+}
+
 char *string_hex(struct arena *arena, struct bytes bytes)
 {
     static const char digits[] = "0123456789abcdef";

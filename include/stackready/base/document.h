@@ -52,6 +52,9 @@ bool node_has_version(const struct node *root, unsigned latest, struct error *er
 bool node_text(const struct node *node, const char **text, struct error *error);
 bool node_number(const struct node *node, double *number, struct error *error);
 bool node_flag(const struct node *node, bool *flag, struct error *error);
+/* Appends one text, or a list of them. */
+bool node_texts(struct arena *arena, const struct node *node, string_list *texts,
+                struct error *error);
 /* One of `names`, as its index. */
 bool node_choice(const struct node *node, const char *const *names, size_t count, int *choice,
                  struct error *error);

@@ -47,6 +47,9 @@ bool string_to_count(const char *string, uint64_t limit, uint64_t *count);
 /* A copy with `to` for each `from`. */
 char *string_swap(struct arena *arena, const char *string, char from, char to);
 char *string_printable(struct arena *arena, const char *string);
+/* As text_append_count and text_append_percent word them. */
+char *string_count(struct arena *arena, uint64_t count);
+char *string_percent(struct arena *arena, double share);
 char *string_hex(struct arena *arena, struct bytes bytes);
 /* The name that `typo` most likely meant, or NULL if none is close. */
 const char *string_nearest(const char *typo, const char *const *names, size_t count);
