@@ -55,7 +55,7 @@ def test_flags_mean_what_clang_makes_of_them(target):
     arm32 = target.startswith(("arm", "thumb"))
     choices = COMMON_FLAGS + CLANG_FLAGS + ["-marm", "-mthumb", "-mno-thumb"] * arm32
     # The clang that is asked has the defaults of this NDK.
-    program = "/sdk/ndk/29.0.1/bin/clang"
+    program = "/sdk/ndk/28.0.1/bin/clang"
     commands = [f"{program} --target={target} {random_flags(chooser, choices)}" for _ in range(14)]
     ours = configs(database(commands))
     for number, command in enumerate(commands):
@@ -99,13 +99,48 @@ def test_flags_mean_what_gcc_makes_of_them(gcc, frame_setup, extra):
     [
         ("/sdk/ndk/26.1.10909125/bin/clang", "omitted"),
         ("/opt/android-ndk-r21e/bin/clang", "omitted"),
-        ("/sdk/ndk/29.0.1/bin/clang", "kept"),
+        ("/sdk/ndk/27.3.13750724/bin/clang", "omitted"),
+        ("/sdk/ndk/28.0.13004108/bin/clang", "kept"),
         ("clang", "unknown"),
     ],
 )
 def test_the_default_on_x86_depends_on_the_ndk(program, frames):
+    """clang_source_info.md lists the change among r28's patches, and not among r27d's."""
     config = only_config(database([f"{program} --target=x86_64-linux-android24 -O2"]))
     assert config["frame_pointers"] == frames
+
+
+@pytest.mark.parametrize("compiler", ["x86_64-linux-gnu-gcc", f"clang{LLVM} --target=x86_64-linux"])
+@pytest.mark.parametrize("flags", ["-pg", "-pg -mfentry"])
+def test_pg_keeps_frame_pointers_only_for_the_hook_that_needs_them(compiler, flags):
+    command = f"{compiler} -O2 {flags}"
+    code = run(*command.split(), "-S", write("a.c", CALLER), "-o", "-")
+    kept = re.search(r"movq\s+%rsp, %rbp", code)
+    assert only_config(database([command]))["frame_pointers"] == ("kept" if kept else "omitted")
+
+
+@pytest.mark.parametrize(
+    "ndk, level, link, rules",
+    [
+        (28, 24, "", {"args-exidx-displaced"}),
+        (29, 24, "", set()),
+        (29, 24, "-Wl,--rosegment", {"args-exidx-displaced"}),
+        (29, 29, "", {"args-exidx-displaced"}),
+        (28, 28, "-Wl,--no-rosegment,--pack-dyn-relocs=relr", {"args-packing-too-new"}),
+        (29, 28, "-Wl,--pack-dyn-relocs=android+relr", set()),
+    ],
+)
+def test_clang_adds_linker_options_of_its_own_from_ndk_r29(ndk, level, link, rules):
+    """From Linux.cpp of clang 20's driver: no-rosegment below level 29, Android's RELR from 28."""
+    clang = f"/sdk/ndk/{ndk}.0.1/bin/clang --target=armv7a-linux-androideabi{level}"
+    log = write("build.log", f"{clang} -O2 -funwind-tables -shared {link} a.c -o libgame.so\n")
+    assert check(log).rules & {"args-exidx-displaced", "args-packing-too-new"} == rules
+
+
+def test_what_clang_packs_unasked_is_held_against_min_sdk():
+    log = build_log(compiler="/sdk/ndk/29.0.1/bin/clang --target=aarch64-linux-android28")
+    finding = check(log, "--min-sdk", 26).finding("args-packing-too-new")
+    assert finding["details"][0].endswith("comes by default from clang")
 
 
 @pytest.mark.parametrize(
@@ -167,6 +202,14 @@ def test_a_fix_leaves_the_rest_of_a_linker_list_alone():
     assert report.finding("args-symbols-stripped")["fix"].startswith("remove -s where")
 
 
+@pytest.mark.parametrize(
+    "link, rule",
+    [("-Xlinker -s", "args-symbols-stripped"), ("-z pack-relative-relocs", "args-packing-too-new")],
+)
+def test_a_fix_removes_both_words_of_a_linker_option(link, rule):
+    assert check(build_log(link=link)).finding(rule)["fix"].startswith(f"remove {link} where")
+
+
 def test_a_flag_that_stands_for_a_setting_is_mended_by_a_setting():
     options = "ac_add_options --target=x86_64-linux-android\nac_add_options --disable-optimize\n"
     finding = check(write("mozconfig", options)).finding("args-unoptimised")
@@ -198,6 +241,21 @@ def test_a_static_library_spoils_the_verdict_of_what_links_it():
     assert found["game"]["frame_pointers"] == "kept"
     assert found["game"]["verdicts"]["fp"] == "degraded"
     assert found["codec"]["verdicts"]["fp"] == "not_ready"
+
+
+def test_an_archive_of_unseen_objects_is_no_evidence_for_what_links_it():
+    clang = clang_for("arm64-v8a")
+    lines = [
+        "llvm-ar qc libcodec.a codec.o",
+        f"{clang} -O2 -shared game.c libcodec.a -o libgame.so",
+    ]
+    assert configs(write("build.log", "\n".join(lines)))["game"]["verdicts"]["fp"] == "unknown"
+
+
+def test_a_library_is_not_taken_for_one_whose_name_ends_where_it_has_so():
+    clang = clang_for("arm64-v8a")
+    lines = [f"{clang} -c a.c -o a.o", "ar qc libgame.solver.a a.o", "ar qc libgame.a a.o"]
+    assert set(configs(write("build.log", "\n".join(lines)))) == {"game", "game.solver"}
 
 
 def test_one_cause_is_one_finding_however_many_modules_share_it():

@@ -113,6 +113,11 @@ const char *build_file_format(const char *path);
 bool build_read(struct arena *arena, const char *path, const struct build_options *options,
                 struct build *build, struct error *error);
 
+/* Whether compilers take the file as C++, going by its name. */
+bool source_is_cxx(const char *path);
+/* The length of a library's file name without ".a", or without ".so" and a version after it. */
+size_t library_stem_length(const char *name);
+
 /*
  * The flags in a compiler's own record of its command line: DW_AT_producer, or a string of
  * .GCC.command.line. False if it holds none.

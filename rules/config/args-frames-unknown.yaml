@@ -18,5 +18,5 @@ explain: |
   A flag for C++ alone, or for C alone, settles nothing unless the file lists the sources.
 
   Without any flag, clang keeps frame pointers on Android's ARM and arm64. On x86 it omits them up
-  to NDK r27, and keeps them from r29.
+  to NDK r27, and keeps them from r28.
 fix: end the C and C++ flags with -fno-omit-frame-pointer, or check the built library too

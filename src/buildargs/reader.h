@@ -55,6 +55,8 @@ void flags_add_line(struct arena *arena, flag_list *flags, const char *line,
                     struct build_flag model);
 void flags_add_all(struct arena *arena, flag_list *flags, const flag_list *more);
 
+/* What follows the last slash of either kind. */
+const char *any_base_name(const char *path);
 /* The ABI of a target triple or of a cross compiler's name; ABI_ANY if it names none. */
 enum abi abi_from_triple(const char *triple);
 /* Whether --abi lets this one through. */

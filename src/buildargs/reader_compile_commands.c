@@ -198,9 +198,8 @@ static bool read_entry(struct scanner *scanner, struct command_set *set, const c
     if (!valid)
         return false;
     if (!entry.context.source || (!entry.command && !entry.arguments.count))
-        return error_set(job->error,
-                         "%s:%u: an entry needs \"file\", and \"command\" or \"arguments\"",
-                         job->path, entry.context.origin.line);
+        return error_at(job->error, entry.context.origin,
+                        "an entry needs \"file\", and \"command\" or \"arguments\"");
     entry.context.directory = path_join(arena, directory, entry.context.directory);
     if (entry.arguments.count) {
         commands_add_words(set, &entry.arguments, &entry.context);
@@ -208,8 +207,8 @@ static bool read_entry(struct scanner *scanner, struct command_set *set, const c
     }
     const struct traced_text line = {entry.command, {&entry.command_span, 1, 1}};
     return commands_add_line(set, &line, &entry.context) ||
-           error_set(job->error, "%s:%u: the command has a quote that is never closed", job->path,
-                     entry.command_span.origin.line);
+           error_at(job->error, entry.command_span.origin,
+                    "the command has a quote that is never closed");
 }
 
 static bool read_database(const struct build_job *job)

@@ -1,7 +1,14 @@
-/* Target triples. */
+/* Target triples, which may also be the start of a compiler's name. */
 #include <string.h>
 
 #include "buildargs/reader.h"
+
+const char *any_base_name(const char *path)
+{
+    const char *name = path_base(path);
+    const char *backslash = strrchr(name, '\\');
+    return backslash ? backslash + 1 : name;
+}
 
 enum abi abi_from_triple(const char *triple)
 {
@@ -19,10 +26,7 @@ enum abi abi_from_triple(const char *triple)
         {"wasm", ABI_OTHER},       {"loongarch", ABI_OTHER},  {"sparc", ABI_OTHER},
         {"xtensa", ABI_OTHER},     {"avr-", ABI_OTHER},
     };
-    const char *name = path_base(triple);
-    const char *backslash = strrchr(name, '\\');
-    if (backslash)
-        name = backslash + 1;
+    const char *name = any_base_name(triple);
     for (size_t i = 0; i < COUNT_OF(machines); i++) {
         if (string_starts_with(name, machines[i].prefix))
             return machines[i].abi;

@@ -274,12 +274,22 @@ static const char *option_with(struct arena *arena, const char *text, const char
     return end ? arena_substring(arena, found, (size_t)(end - found)) : found;
 }
 
+/* The flag with the word that hands it to the linker, which must not be left behind. */
+static const char *with_carrier(const struct blamer *blamer, const struct build_flag *flag)
+{
+    const struct build_flag *first = blamer->evaluation->module->link_flags.items;
+    const char *previous = flag->source == FLAG_WRITTEN && flag > first ? flag[-1].text : "";
+    if (string_equal(previous, "-Xlinker") || string_equal(previous, "-z"))
+        return arena_format(blamer->arena, "%s %s", previous, flag->text);
+    return flag->text;
+}
+
 /* `replacement` is a linker option, or NULL to remove the one that starts with `clue`. */
 static struct blame blame_link_switch(const struct blamer *blamer, enum switch_name name,
                                       const char *clue, const char *replacement)
 {
     const struct switch_state *state = &blamer->evaluation->link.states[name];
-    const char *word = state->decider->text;
+    const char *word = replacement ? state->decider->text : with_carrier(blamer, state->decider);
     struct blame blame = blame_flag(blamer, state->decider, state->overridden);
     if (is_shared_list(word)) {
         const char *option = option_with(blamer->arena, word, clue);

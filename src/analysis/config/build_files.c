@@ -100,14 +100,12 @@ static void record(struct layout_map *layout, const char *path)
 {
     static const char *const native[] = {"externalNativeBuild"};
     const enum build_file_kind kind = build_file_kind(path);
-    struct map_entry *entry =
-        map_enter(layout->arena, &layout->kinds, path, directory_length(path));
-    if (!entry->value)
-        entry->value = ARENA_NEW(layout->arena, term_set);
+    term_set *kinds =
+        map_obtain(layout->arena, &layout->kinds, path, directory_length(path), sizeof *kinds);
     term_set bits = kind == BUILD_FILE_NONE ? 0 : TERM_BIT(kind);
     if (kind == BUILD_FILE_GRADLE && file_mentions(path, native, COUNT_OF(native)))
         bits |= NATIVE_GRADLE;
-    *(term_set *)entry->value |= bits;
+    *kinds |= bits;
     layout->anywhere |= bits;
 }
 

@@ -42,11 +42,7 @@ static bool ships_with_toolchain(const char *name)
 {
     static const char *const prefixes[] = {"libc++_",     "libclang_rt.", "libgnustl_",
                                            "libstlport_", "libomp.",      "libVkLayer_"};
-    for (size_t i = 0; i < COUNT_OF(prefixes); i++) {
-        if (string_starts_with(name, prefixes[i]))
-            return true;
-    }
-    return false;
+    return string_starts_with_any(name, prefixes, COUNT_OF(prefixes));
 }
 
 static const struct build_module *module_of(const struct survey *survey,
@@ -161,8 +157,7 @@ static const char *word_record(struct arena *arena, const struct outcome *outcom
     return arena_string(arena, text_string(&line));
 }
 
-/* Only a recorded flag counts: the toolchain's own runtime would otherwise be blamed on defaults.
- */
+/* Only a recorded flag counts, or the toolchain's own runtime would be blamed on defaults. */
 static void check_recorded_flags(struct arena *arena, struct library *library)
 {
     struct build_module module = {.path = library->path, .abi = library->abi};
@@ -197,7 +192,8 @@ static enum build_system prevailing_syntax(struct survey *survey, const struct a
     VECTOR_EACH(module, &audit->build.modules) {
         if (module->superseded)
             continue;
-        latest = surveyed_syntax(survey_entry(survey, module, module->abi));
+        const struct build_module *source = module_source(&survey->index, module, module->abi);
+        latest = source ? source->system : module->system;
         seen |= TERM_BIT(latest);
     }
     if (seen)

@@ -101,10 +101,7 @@ static const char *name_holders(struct arena *arena, const struct shared_finding
             module->name && (module->kind != MODULE_WHOLE_BUILD ||
                              !string_equal(module->name, path_base(module->path)));
         const char *name = is_named ? module->name : "the whole build";
-        struct map_entry *slot = map_enter(scratch, &abis_by_name, name, strlen(name));
-        if (!slot->value)
-            slot->value = ARENA_NEW(scratch, term_set);
-        *(term_set *)slot->value |= TERM_BIT((*holder)->abi);
+        *MAP_OBTAIN(scratch, &abis_by_name, name, term_set) |= TERM_BIT((*holder)->abi);
     }
     SCOPED_TEXT(line);
     const size_t count = abis_by_name.entries.count;
@@ -139,13 +136,14 @@ static uint32_t min_sdk_of(const struct audit *audit, const struct surveyed *ent
     return entry->package_min_sdk ? entry->package_min_sdk : entry->evaluation.module->min_sdk;
 }
 
-static void judge_entry(struct judging *judging, struct surveyed *entry)
+/* Sets the entry's verdicts, and gives its findings. */
+static finding_list judge_entry(const struct audit *audit, struct arena *arena,
+                                struct surveyed *entry)
 {
-    SCOPED_ARENA(scratch);
-    const struct audit_options *options = judging->audit->options;
-    const struct blamer blamer = surveyed_blamer(entry, scratch);
+    const struct audit_options *options = audit->options;
+    const struct blamer blamer = surveyed_blamer(entry, arena);
     struct facts facts = {0};
-    module_facts(&blamer, min_sdk_of(judging->audit, entry), &facts);
+    module_facts(&blamer, min_sdk_of(audit, entry), &facts);
     const struct judge_request request = {
         .subject = SUBJECT_CONFIG,
         .facts = &facts,
@@ -154,17 +152,17 @@ static void judge_entry(struct judging *judging, struct surveyed *entry)
         .implied = entry->evaluation.has_pg ? TERM_BIT(METHOD_GPROF) : 0,
     };
     finding_list findings = {0};
-    rules_judge(scratch, options->rules, &request, &findings, entry->verdicts);
-    /* The verdicts stay those of the flags, but the binary has the last word on what is reported.
-     */
+    rules_judge(arena, options->rules, &request, &findings, entry->verdicts);
+    entry->judged = true;
+    /* The verdicts stay those of the flags, but the binary decides what is reported. */
     if (entry->audited) {
         enum verdict ignored[METHOD_COUNT];
         facts_set_flag(&facts, FACT_ARGS_AUDITED, true);
         facts_set_text(&facts, FACT_ARGS_STALE_BINARY, entry->stale_binary);
         findings.count = 0;
-        rules_judge(scratch, options->rules, &request, &findings, ignored);
+        rules_judge(arena, options->rules, &request, &findings, ignored);
     }
-    collect(judging, &findings, entry);
+    return findings;
 }
 
 static void judge_remark(struct judging *judging, const struct build_remark *remark)
@@ -182,15 +180,18 @@ static void judge_remark(struct judging *judging, const struct build_remark *rem
 }
 
 /* A static library that breaks stacks breaks some of those of whatever links it. */
-static void inherit_verdicts(struct survey *survey, struct surveyed *entry, struct config *config)
+static void inherit_verdicts(struct judging *judging, struct surveyed *entry, struct config *config)
 {
     static const enum method walks[] = {METHOD_FP, METHOD_FP_USER, METHOD_DWARF};
     memcpy(config->verdicts, entry->verdicts, sizeof config->verdicts);
     if (!config->module->static_libraries.count || config->module->kind == MODULE_STATIC)
         return;
     SCOPED_ARENA(scratch);
-    const surveyed_list parts = survey_linked(survey, scratch, entry);
+    const surveyed_list parts = survey_linked(&judging->survey, scratch, entry);
     VECTOR_EACH(part, &parts) {
+        /* One that states no ABI is listed without one, and so is not yet judged for this one. */
+        if (!(*part)->judged)
+            judge_entry(judging->audit, scratch, *part);
         for (size_t i = 0; i < COUNT_OF(walks); i++) {
             enum verdict verdict = (*part)->verdicts[walks[i]];
             if (verdict == VERDICT_NOT_READY)
@@ -260,11 +261,14 @@ void configs_judge(struct audit *audit)
     survey_cross_check(&judging.survey, audit);
 
     const surveyed_list entries = entries_to_judge(&judging);
-    VECTOR_EACH(entry, &entries)
-        judge_entry(&judging, *entry);
+    VECTOR_EACH(entry, &entries) {
+        SCOPED_ARENA(arena);
+        const finding_list findings = judge_entry(audit, arena, *entry);
+        collect(&judging, &findings, *entry);
+    }
     VECTOR_EACH(entry, &entries) {
         struct config config = summarise(&(*entry)->evaluation);
-        inherit_verdicts(&judging.survey, *entry, &config);
+        inherit_verdicts(&judging, *entry, &config);
         VECTOR_PUSH(audit->arena, &audit->configs, config);
     }
     VECTOR_EACH(remark, &audit->build.remarks)

@@ -11,25 +11,14 @@ static struct bytes stem(const char *name)
     const char *bare = string_after(name, "lib");
     if (bare && *bare)
         name = bare;
-    size_t length = strlen(name);
-    const char *versioned = strstr(name, ".so.");
-    if (versioned)
-        length = (size_t)(versioned - name);
-    else if (string_ends_with(name, ".so"))
-        length -= strlen(".so");
-    else if (string_ends_with(name, ".a"))
-        length -= strlen(".a");
-    return (struct bytes){(const uint8_t *)name, length};
+    return (struct bytes){(const uint8_t *)name, library_stem_length(name)};
 }
 
 static void enter(struct arena *arena, struct module_index *index, const char *name,
                   const struct build_module *module)
 {
     const struct bytes key = stem(name);
-    struct map_entry *entry = map_enter(arena, &index->by_name, key.data, key.size);
-    if (!entry->value)
-        entry->value = ARENA_NEW(arena, module_list);
-    module_list *list = entry->value;
+    module_list *list = map_obtain(arena, &index->by_name, key.data, key.size, sizeof *list);
     if (list->count < NAMESAKE_LIMIT && (!list->count || list->items[list->count - 1] != module))
         VECTOR_PUSH(arena, list, module);
 }
@@ -60,7 +49,7 @@ static size_t abi_fit(enum abi built, enum abi wanted)
 {
     if (built == wanted)
         return 3;
-    if (abi_is_arm32(built) && abi_is_arm32(wanted))
+    if (abi_same_machine(built, wanted))
         return 2;
     return built == ABI_ANY || wanted == ABI_ANY;
 }

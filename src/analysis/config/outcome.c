@@ -1,19 +1,23 @@
 #include "analysis/config/outcome.h"
 
-#include <string.h>
-
 #define NO TERM_BIT(ANSWER_NO)
 #define PARTLY TERM_BIT(ANSWER_PARTLY)
 #define YES TERM_BIT(ANSWER_YES)
-#define DEPENDENCY_LIMIT 6
+#define DEPENDENCY_LIMIT 7
 
 /* The NDK releases at which clang's defaults changed. */
 enum {
     NDK_ARM_FRAMES = 21,
     NDK_LLD = 22,
     NDK_ASYNC_TABLES_WIN = 24,
-    NDK_LAST_WITHOUT_X86_FRAMES = 27,
-    NDK_X86_FRAMES = 29,
+    NDK_X86_FRAMES = 28,
+    NDK_DRIVER_LINK_OPTIONS = 29,
+};
+
+/* The API levels by which that driver chooses them. */
+enum {
+    SDK_DRIVER_PACKS = 28,
+    SDK_DRIVER_KEEPS_ROSEGMENT = 29,
 };
 
 /* One way that a unit might be compiled, with nothing left open. */
@@ -22,7 +26,7 @@ struct scenario {
     bool android;
     uint32_t ndk;
     bool gcc;
-    term_set has_exceptions; /* by default, going by its language */
+    bool cxx;
     enum position positions[SWITCH_COUNT];
 };
 
@@ -63,14 +67,16 @@ static term_set android_clang_frames(const struct scenario *scenario)
         return scenario->ndk && scenario->ndk < NDK_ARM_FRAMES ? YES | NO : YES;
     if (!is_x86(scenario->abi) || scenario->ndk >= NDK_X86_FRAMES)
         return YES;
-    return scenario->ndk && scenario->ndk <= NDK_LAST_WITHOUT_X86_FRAMES ? NO : YES | NO;
+    return scenario->ndk ? NO : YES | NO;
 }
 
 static term_set default_frames(const struct scenario *scenario)
 {
     if (!is_on(scenario, SWITCH_OPTIMISE) || scenario->abi == ABI_ARM64)
         return YES;
-    if (is_on(scenario, SWITCH_PG) && (!scenario->gcc || is_x86(scenario->abi)))
+    /* gprof's hook needs the frame pointer, unless it is called before the prologue. */
+    if (is_on(scenario, SWITCH_PG) && !is_on(scenario, SWITCH_FENTRY) &&
+        (!scenario->gcc || is_x86(scenario->abi)))
         return YES;
     return scenario->android && !scenario->gcc ? android_clang_frames(scenario) : NO;
 }
@@ -128,7 +134,7 @@ static term_set tables(const struct scenario *scenario)
     const term_set asked = scenario->gcc ? gcc_tables(scenario) : clang_tables(scenario);
     if (!(asked & NO))
         return asked;
-    const term_set exceptions = unless_set(scenario, SWITCH_EXCEPTIONS, scenario->has_exceptions);
+    const term_set exceptions = unless_set(scenario, SWITCH_EXCEPTIONS, yes_if(scenario->cxx));
     const term_set with_exceptions = scenario->gcc && !abi_is_arm32(scenario->abi) ? YES : PARTLY;
     return (asked & YES) | (exceptions & NO) | (exceptions & YES ? with_exceptions : 0);
 }
@@ -148,6 +154,7 @@ static term_set pg(const struct scenario *scenario)
 static term_set pg_accepted(const struct scenario *scenario)
 {
     return yes_if(!is_on(scenario, SWITCH_PG) ||
+                  (!scenario->gcc && is_on(scenario, SWITCH_FENTRY)) ||
                   scenario->positions[SWITCH_FRAMES] != POSITION_OFF);
 }
 
@@ -164,9 +171,9 @@ static const struct topic_spec {
 } topic_specs[TOPIC_COUNT] = {
     [TOPIC_FRAMES] = {frames,
                       2,
-                      6,
+                      7,
                       {SWITCH_FRONT_END_FRAMES, SWITCH_FRAMES, SWITCH_OPTIMISE, SWITCH_PG,
-                       SWITCH_APCS_FRAME, SWITCH_THUMB}},
+                       SWITCH_FENTRY, SWITCH_APCS_FRAME, SWITCH_THUMB}},
     [TOPIC_LEAF_FRAMES] = {leaf_frames, 1, 1, {SWITCH_LEAF_FRAMES}},
     [TOPIC_ARM_MODE] = {arm_mode, 1, 1, {SWITCH_THUMB}},
     [TOPIC_RECORDS] = {records, 1, 1, {SWITCH_THUMB}},
@@ -178,7 +185,7 @@ static const struct topic_spec {
                        SWITCH_SANITIZER}},
     [TOPIC_DEBUG] = {debug, 1, 1, {SWITCH_DEBUG}},
     [TOPIC_PG] = {pg, 1, 1, {SWITCH_PG}},
-    [TOPIC_PG_ACCEPTED] = {pg_accepted, 1, 2, {SWITCH_FRAMES, SWITCH_PG}},
+    [TOPIC_PG_ACCEPTED] = {pg_accepted, 1, 3, {SWITCH_FRAMES, SWITCH_PG, SWITCH_FENTRY}},
     [TOPIC_OPTIMISED] = {optimised, 1, 1, {SWITCH_OPTIMISE}},
 };
 
@@ -224,13 +231,6 @@ static term_set possible_answers(const struct unit_case *subject, enum topic top
     return answers;
 }
 
-static term_set exceptions_by_language(const struct build_unit *unit)
-{
-    static const char *const cxx[] = {".cc", ".cpp", ".cxx", ".c++", ".cp", ".C", ".mm", ".CPP"};
-    const char *extension = unit->first_source ? strrchr(unit->first_source, '.') : NULL;
-    return yes_if(extension && TERM_FIND(cxx, extension) >= 0);
-}
-
 static void prepare(struct unit_case *subject, const struct evaluation *evaluation,
                     const struct build_unit *unit)
 {
@@ -241,7 +241,7 @@ static void prepare(struct unit_case *subject, const struct evaluation *evaluati
     subject->scenario = (struct scenario){
         .android = evaluation->module->targets_android,
         .ndk = evaluation->module->ndk_major,
-        .has_exceptions = exceptions_by_language(unit),
+        .cxx = unit->first_source && source_is_cxx(unit->first_source),
     };
     switches_from_compile_flags(&unit->flags, &subject->switches);
 }
@@ -341,6 +341,24 @@ static term_set certain_layout(const struct unit_case *subject, const term_set a
     return TERM_BIT(r11 ? LAYOUT_ARM_R11 : LAYOUT_THUMB_R7);
 }
 
+static bool is_built_by_gcc(const struct build_module *module)
+{
+    return module->units.count && module->units.items[0].compiler == COMPILER_GCC;
+}
+
+/* What clang puts before the user's own options to the linker, or "". */
+static const char *driver_link_options(const struct build_module *module)
+{
+    if (!module->targets_android || module->ndk_major < NDK_DRIVER_LINK_OPTIONS ||
+        !module->min_sdk || is_built_by_gcc(module))
+        return "";
+    if (module->min_sdk < SDK_DRIVER_PACKS)
+        return "-Wl,--no-rosegment";
+    if (module->min_sdk < SDK_DRIVER_KEEPS_ROSEGMENT)
+        return "-Wl,--no-rosegment,--use-android-relr-tags,--pack-dyn-relocs=relr";
+    return "-Wl,--use-android-relr-tags,--pack-dyn-relocs=relr";
+}
+
 void evaluate_module(const struct build_module *module, enum abi abi, struct evaluation *evaluation)
 {
     *evaluation = (struct evaluation){.module = module, .abi = abi};
@@ -365,7 +383,9 @@ void evaluate_module(const struct build_module *module, enum abi abi, struct eva
     }
     for (enum topic topic = 0; topic < TOPIC_COUNT; topic++)
         evaluation->outcomes[topic] = conclude(&bounds[topic]);
-    switches_from_link_flags(&module->link_flags, &evaluation->link);
+    evaluation->driver_flag =
+        (struct build_flag){driver_link_options(module), FLAG_DEFAULT, module->origin, "clang"};
+    switches_from_link_flags(&evaluation->driver_flag, &module->link_flags, &evaluation->link);
 }
 
 struct outcome evaluate_written_fault(const struct build_module *module, enum topic topic)
@@ -389,8 +409,8 @@ bool evaluation_uses_lld(const struct evaluation *evaluation)
     const struct build_module *module = evaluation->module;
     if (!switch_surely(&evaluation->link, SWITCH_LLD, POSITION_UNSET))
         return evaluation->link.states[SWITCH_LLD].positions & TERM_BIT(POSITION_ON);
-    const bool gcc = module->units.count && module->units.items[0].compiler == COMPILER_GCC;
-    return module->targets_android && !gcc && (!module->ndk_major || module->ndk_major >= NDK_LLD);
+    return module->targets_android && !is_built_by_gcc(module) &&
+           (!module->ndk_major || module->ndk_major >= NDK_LLD);
 }
 
 bool evaluation_links(const struct evaluation *evaluation)

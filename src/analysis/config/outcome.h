@@ -44,6 +44,7 @@ struct evaluation {
     bool has_pg;      /* some source surely has -pg */
     term_set layouts; /* of the sources whose frame records are certain */
     struct switches link;
+    struct build_flag driver_flag; /* what the compiler adds to the link; `link` may point here */
 };
 
 void evaluate_module(const struct build_module *module, enum abi abi,

@@ -13,6 +13,7 @@ struct surveyed {
     const char *stale_binary;          /* one that has the frame pointers which it omits */
     uint32_t package_min_sdk;          /* of the package that ships it, or 0 */
     size_t visit;                      /* the latest walk that reached it */
+    bool judged;                       /* `verdicts` are set */
     enum verdict verdicts[METHOD_COUNT];
 };
 

@@ -31,6 +31,8 @@ static const struct spelling compile_spellings[] = {
     {"-mapcs", SWITCH_APCS_FRAME, POSITION_ON},
     {"-mno-apcs-frame", SWITCH_APCS_FRAME, POSITION_OFF},
     {"-pg", SWITCH_PG, POSITION_ON},
+    {"-mfentry", SWITCH_FENTRY, POSITION_ON},
+    {"-mno-fentry", SWITCH_FENTRY, POSITION_OFF},
     {"-funwind-tables", SWITCH_TABLES, POSITION_ON},
     {"-fno-unwind-tables", SWITCH_TABLES, POSITION_OFF},
     {"-fasynchronous-unwind-tables", SWITCH_ASYNC_TABLES, POSITION_ON},
@@ -74,8 +76,8 @@ static const struct spelling front_end_spellings[] = {
 static const struct spelling link_driver_spellings[] = {
     {"-s", SWITCH_STRIP_ALL, POSITION_ON},
     {"-fuse-ld=lld*", SWITCH_LLD, POSITION_ON},
-    {"-fuse-ld=bfd", SWITCH_LLD, POSITION_OFF},
-    {"-fuse-ld=gold", SWITCH_LLD, POSITION_OFF},
+    {"-fuse-ld=bfd*", SWITCH_LLD, POSITION_OFF},
+    {"-fuse-ld=gold*", SWITCH_LLD, POSITION_OFF},
     {NULL},
 };
 
@@ -245,10 +247,13 @@ static void take_linker_words(struct linker_line *line, const char *words,
     }
 }
 
-void switches_from_link_flags(const flag_list *flags, struct switches *switches)
+void switches_from_link_flags(const struct build_flag *first, const flag_list *flags,
+                              struct switches *switches)
 {
     reset(switches);
     struct linker_line line = {switches, NULL};
+    if (*first->text)
+        take_linker_words(&line, first->text + strlen("-Wl,"), first);
     bool for_linker = false;
     VECTOR_EACH(flag, flags) {
         const char *word = flag->text;

@@ -12,6 +12,7 @@ enum switch_name {
     SWITCH_AAPCS_CHAIN,
     SWITCH_APCS_FRAME,
     SWITCH_PG,
+    SWITCH_FENTRY,
     SWITCH_TABLES,
     SWITCH_ASYNC_TABLES,
     SWITCH_EXCEPTIONS,
@@ -52,7 +53,9 @@ struct switches {
 };
 
 void switches_from_compile_flags(const flag_list *flags, struct switches *switches);
-void switches_from_link_flags(const flag_list *flags, struct switches *switches);
+/* `first` is a -Wl, list that comes before them, or is empty. */
+void switches_from_link_flags(const struct build_flag *first, const flag_list *flags,
+                              struct switches *switches);
 
 /* Whether the switch is in this position whatever the unresolved flags hold. */
 bool switch_surely(const struct switches *switches, enum switch_name name, enum position position);

@@ -95,19 +95,12 @@ static struct call parse_call(struct arena *arena, const flag_list *words)
     return call;
 }
 
-static char *with_slashes(struct arena *arena, const char *path)
-{
-    char *copy = arena_string(arena, path);
-    for (char *at = strchr(copy, '\\'); at; at = strchr(at, '\\'))
-        *at = '/';
-    return copy;
-}
-
 /* The one spelling by which commands that run in different directories know a file. */
 static const char *file_key(struct arena *arena, const struct command_context *context,
                             const char *path)
 {
-    return path_normalise(arena, path_join(arena, context->directory, with_slashes(arena, path)));
+    path = string_swap(arena, path, '\\', '/');
+    return path_normalise(arena, path_join(arena, context->directory, path));
 }
 
 static struct toolchain settle_toolchain(const struct command_set *set, const flag_list *words)
@@ -129,16 +122,6 @@ flag_list keep_flags(struct arena *arena, const flag_list *flags)
     return kept;
 }
 
-static void fill_recipe(struct command_set *set, struct recipe *recipe, const flag_list *words,
-                        const flag_list *flags)
-{
-    struct arena *arena = set->job->arena;
-    recipe->toolchain = settle_toolchain(set, words);
-    recipe->unit.compiler = recipe->toolchain.compiler;
-    if (!recipe->is_assembly)
-        recipe->unit.flags = keep_flags(arena, flags);
-}
-
 struct compilation {
     const flag_list *words;
     const flag_list *flags;
@@ -147,35 +130,63 @@ struct compilation {
     struct location origin;
 };
 
-static struct object *add_object(struct command_set *set, struct arena *scratch,
+/* A copy whose texts are those in `texts`, one after each NUL. */
+static flag_list flags_with_texts(struct arena *arena, const flag_list *flags, const char *texts)
+{
+    flag_list copy = {arena_copy(arena, flags->items, flags->count * sizeof *flags->items),
+                      flags->count, flags->count};
+    VECTOR_EACH(flag, &copy) {
+        texts += strlen(texts) + 1;
+        flag->text = texts;
+    }
+    return copy;
+}
+
+static struct recipe *recipe_for(struct command_set *set, struct arena *scratch,
                                  const struct compilation *compilation)
 {
+    struct arena *arena = set->job->arena;
     enum build_system system = BUILD_SYSTEM_FLAGS;
     const enum file_role role = file_role(compilation->source);
-    const char *module =
-        compilation->object
-            ? module_of_object(scratch, with_slashes(scratch, compilation->object), &system)
-            : NULL;
+    const char *module = NULL;
+    if (compilation->object)
+        module = module_of_object(scratch, string_swap(scratch, compilation->object, '\\', '/'),
+                                  &system);
     SCOPED_TEXT(key);
     text_append_char(&key, (char)('0' + role));
     text_append(&key, module ? module : "");
     text_append_bytes(&key, "", 1);
+    const size_t program_offset = key.length;
     text_append(&key, compilation->words->items[0].text);
     VECTOR_EACH(flag, compilation->flags) {
         text_append_bytes(&key, "", 1);
         text_append(&key, flag->text);
     }
-    struct map_entry *entry = map_enter(set->arena, &set->recipes, key.data, key.length);
-    if (!entry->value) {
-        struct recipe *recipe = entry->value = ARENA_NEW(set->arena, struct recipe);
-        recipe->module = arena_string(set->job->arena, module);
-        recipe->system = system;
-        recipe->origin = compilation->origin;
-        recipe->is_assembly = role == FILE_ASSEMBLY;
-        fill_recipe(set, recipe, compilation->words, compilation->flags);
-    }
+    /* The key lives as long as the modules, so that their flags need no other copy. */
+    struct map_entry *entry = map_enter(arena, &set->recipes, key.data, key.length);
+    if (entry->value)
+        return entry->value;
+    struct recipe *recipe = entry->value = ARENA_NEW(set->arena, struct recipe);
+    *recipe = (struct recipe){
+        .toolchain = settle_toolchain(set, compilation->words),
+        .module = arena_string(arena, module),
+        .system = system,
+        .origin = compilation->origin,
+        .is_assembly = role == FILE_ASSEMBLY,
+    };
+    recipe->unit.compiler = recipe->toolchain.compiler;
+    if (!recipe->is_assembly)
+        recipe->unit.flags =
+            flags_with_texts(arena, compilation->flags, entry->key + program_offset);
+    return recipe;
+}
+
+static struct object *add_object(struct command_set *set, struct arena *scratch,
+                                 const struct compilation *compilation)
+{
     struct object *object = ARENA_NEW(set->arena, struct object);
-    *object = (struct object){entry->value, arena_string(set->arena, compilation->source), false};
+    object->recipe = recipe_for(set, scratch, compilation);
+    object->source = arena_string(set->arena, compilation->source);
     VECTOR_PUSH(set->arena, &set->objects, object);
     return object;
 }

@@ -35,7 +35,7 @@ bool cmake_cache_parse(struct arena *arena, const char *path, const char *text, 
         if (!*line || *line == '#' || string_starts_with(line, "//"))
             continue;
         if (!parse_entry(arena, line, origin, entries))
-            return error_set(error, "%s:%u: expected NAME:TYPE=VALUE", path, origin.line);
+            return error_at(error, origin, "expected NAME:TYPE=VALUE");
     }
     return true;
 }

@@ -37,8 +37,6 @@ enum file_role {
 };
 
 enum file_role file_role(const char *path);
-/* What follows the last slash of either kind. */
-const char *any_base_name(const char *path);
 /* "game" for "out/libgame.so". */
 const char *target_name(struct arena *arena, const char *output);
 /* The module that an object's path names, by the habits of each build system; or NULL. */
@@ -87,7 +85,7 @@ struct command_set {
     const struct build_job *job;
     const char *directory; /* that holds the file */
     struct directory_hints hints;
-    struct map recipes;         /* by module and flags */
+    struct map recipes;         /* by module and flags; in the job's arena */
     struct map objects_by_path; /* the latest of each */
     struct map links_by_path;   /* the latest of each */
     struct map response_files;  /* of flag_list */

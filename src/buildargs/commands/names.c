@@ -8,13 +8,6 @@
 /* Stands for the unnumbered NDKs, such as ndk-bundle, whose clang still leans on GCC's linker. */
 #define NDK_WITH_BINUTILS 20
 
-const char *any_base_name(const char *path)
-{
-    const char *name = path_base(path);
-    const char *backslash = strrchr(name, '\\');
-    return backslash ? backslash + 1 : name;
-}
-
 /* The length of the name without ".exe" and without a version such as "-19" or "-4.9". */
 static size_t bare_length(const char *name)
 {
@@ -169,17 +162,28 @@ enum file_role file_role(const char *path)
     return FILE_OTHER;
 }
 
+bool source_is_cxx(const char *path)
+{
+    return file_role(path) == FILE_CXX;
+}
+
+size_t library_stem_length(const char *name)
+{
+    for (const char *at = strstr(name, ".so"); at; at = strstr(at + 1, ".so")) {
+        const char *rest = at + strlen(".so");
+        if (!*rest || *rest == '.')
+            return (size_t)(at - name);
+    }
+    return strlen(name) - (string_ends_with(name, ".a") ? strlen(".a") : 0);
+}
+
 const char *target_name(struct arena *arena, const char *output)
 {
     const char *name = any_base_name(output);
-    const char *suffix = strstr(name, ".so");
-    if (!suffix && string_ends_with(name, ".a"))
-        suffix = strrchr(name, '.');
-    if (!suffix)
-        return arena_string(arena, name);
-    if (string_starts_with(name, "lib") && suffix > name + strlen("lib"))
+    const char *end = name + library_stem_length(name);
+    if (*end && string_starts_with(name, "lib") && end > name + strlen("lib"))
         name += strlen("lib");
-    return arena_substring(arena, name, (size_t)(suffix - name));
+    return arena_substring(arena, name, (size_t)(end - name));
 }
 
 const char *module_of_object(struct arena *arena, const char *object, enum build_system *system)

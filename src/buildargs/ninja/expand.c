@@ -107,8 +107,7 @@ static bool append_variable(struct expansion *expansion, const char *name, size_
 static bool fail(const struct expansion *expansion, const struct ninja_source *source,
                  const char *cause)
 {
-    return error_set(expansion->manifest->job->error, "%s:%u: %s", source->origin.path,
-                     source->origin.line, cause);
+    return error_at(expansion->manifest->job->error, source->origin, "%s", cause);
 }
 
 static bool charge(struct expansion *expansion, size_t cost, const struct ninja_source *source)

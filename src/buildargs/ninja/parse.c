@@ -24,7 +24,8 @@ typedef VECTOR(struct ninja_source) source_list;
 
 static bool fail(const struct parser *parser, const char *cause)
 {
-    return error_set(parser->manifest->job->error, "%s:%u: %s", parser->path, parser->line, cause);
+    return error_at(parser->manifest->job->error, (struct location){parser->path, parser->line},
+                    "%s", cause);
 }
 
 static void skip_spaces(struct parser *parser)
