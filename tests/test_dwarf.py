@@ -3,7 +3,7 @@
 import os
 
 import pytest
-from support.inspection import TARGETS, functions, inspect, patched, readelf, section
+from support.inspection import TARGETS, copy, functions, inspect, patched, readelf, section
 from support.tool import run, write
 from support.toolchain import COMPILERS, LLVM, compile_object, library, link, source_file
 
@@ -134,3 +134,72 @@ def test_damage_is_reported_and_spares_earlier_units():
 def test_survives_random_damage(compiler, flags):
     path = library(compiler, *flags, "-ffunction-sections")
     assert 0 < inspect(path, ".debug_", 2000)["damaged"] < 2000
+
+
+def test_a_root_whose_strings_have_three_byte_indexes():
+    """Under LTO all units share one table, so those after a large unit have such indexes."""
+    names = ",".join(f"e{number}" for number in range(66000))
+    large = source_file(f"enum {{ {names} }} kind; int one(void) {{ return kind; }}", "large.c")
+    small = source_file("int factor; int two(int x) { return x * factor; }", "small.c")
+    objects = [compile_object("arm64", "-gdwarf-5", "-flto", source=c) for c in (large, small)]
+    path = link("arm64", objects, "-flto")
+    roots = run(f"llvm-dwarfdump{LLVM}", "-v", "--debug-info", "-r", "0", path)
+    assert "DW_AT_name [DW_FORM_strx3]" in roots
+    seen = inspect(path)
+    assert seen["damage"] is None
+    assert seen["units"][1]["name"] == str(small)
+    assert covered(seen["units"][1], functions(path)) == {"two"}
+
+
+def assembled(attributes, values, tables, ending="", copies=1):
+    """A library of DWARF 5 units with only a root. `ending` is ".dwo" for split ones."""
+    kind = ".byte 5, 8; .long 0; .quad 7" if ending else ".byte 1, 8; .long 0"
+    text = f"""f: ret
+        .section .debug_abbrev{ending}; .byte 1, 0x11, 0, {attributes}, 0, 0, 0
+        .section .debug_info{ending}
+        .rept {copies}; .long 2f - 1f; 1: .short 5; {kind}; .byte 1; {values}; 2:; .endr
+        """
+    text += "".join(f".section .debug_{name}{ending}; {body}\n" for name, body in tables.items())
+    return compile_object("arm64", source=source_file(text, "units.s"))
+
+
+# The numbers are those of the DWARF 5 standard: an attribute, then its form.
+NAME_INDEX, NAME_OFFSET, STRINGS_BASE = "0x03, 0x1a", "0x03, 0x0e", "0x72, 0x17"
+START_INDEX, ADDRESS_BASE = "0x11, 0x1b, ", "0x73, 0x17"
+STRINGS = {"str": '.asciz "a.c"', "str_offsets": ".long 8, 5, 0"}
+FAR_BELOW = ".uleb128 0x1ffffffff0000000; .long 0"  # times 8, it wraps round to -2 GB
+DAMAGED_ROOTS = {
+    "address": (START_INDEX + ADDRESS_BASE, FAR_BELOW, {"addr": ".long 0"}),
+    "address base": (START_INDEX + ADDRESS_BASE, ".byte 0; .long -1", {"addr": ".quad 0"}),
+    "string": (f"{NAME_INDEX}, {STRINGS_BASE}", ".uleb128 0x3ffffffffffffffd; .long 8", STRINGS),
+    "block": (f"0x02, 0x18, {NAME_OFFSET}", ".uleb128 0xfffffffffffffff0; .long 0", STRINGS),
+    "indirect": ("0x03, 0x16", ".byte 0x16, 0x16", STRINGS),
+    "cut short": (NAME_OFFSET, ".byte 0", STRINGS),
+}
+
+
+@pytest.mark.parametrize("fault", DAMAGED_ROOTS)
+def test_a_damaged_root_is_kept_from_libdwarf(fault):
+    seen = inspect(assembled(*DAMAGED_ROOTS[fault]))
+    assert seen["damage"] == "the unit at offset 0x0 of .debug_info has a damaged root entry"
+
+    split_library("arm64", "-g")
+    copy(assembled(*DAMAGED_ROOTS[fault], ending=".dwo"), "two.dwo")
+    assert split_facts() == [("one.c", "full", False), ("two.dwo", "lines", True)]
+
+
+def test_rare_forms_of_a_root():
+    """An indirect name, a constant in the abbreviation, and a last value that takes no bytes."""
+    path = assembled("0x13, 0x21, 12, 0x03, 0x16, 0x3f, 0x19", '.byte 0x08; .asciz "a.c"', {})
+    assert '("a.c")' in run(f"llvm-dwarfdump{LLVM}", "--debug-info", path)
+    assert only_unit(path)["name"] == "a.c"
+
+
+def test_a_name_outside_the_strings_is_damage():
+    assert "0x0 of .debug_info" in inspect(assembled(NAME_OFFSET, ".long 99", STRINGS))["damage"]
+
+
+def test_units_cannot_all_share_one_huge_string():
+    strings = {"str": ".fill 1000000, 1, 65; .byte 0"}
+    seen = inspect(assembled(NAME_OFFSET, ".long 0", strings, copies=20000))
+    assert seen["damage"] and len(seen["units"]) < 100

@@ -94,6 +94,8 @@ bool image_section_content(struct arena *arena, const struct image *image,
                            struct error *error);
 /* The strings in a section such as .comment or .GCC.command.line; none if it is absent. */
 string_list image_section_strings(struct arena *arena, const struct image *image, const char *name);
+/* Cuts a string table after its last NUL, so that every offset inside it starts a whole string. */
+struct bytes strings_trim(struct bytes table);
 /* What is loaded from `address` to the end of its segment; empty if nothing is. */
 struct bytes image_bytes_at(const struct image *image, uint64_t address);
 bool image_offset_to_address(const struct image *image, uint64_t offset, uint64_t *address);

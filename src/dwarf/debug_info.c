@@ -1,6 +1,4 @@
 /* Joins units, their split halves and their ranges into what the analysis needs. */
-#include <stdlib.h>
-
 #include "dwarf/ranges.h"
 #include "dwarf/split.h"
 
@@ -50,20 +48,6 @@ static struct compile_unit describe_unit(struct gathering *gathering, const stru
     };
 }
 
-/* The end of the stretch of code that holds `address`, or 0. */
-static uint64_t end_of_code(const range_list *code, uint64_t address)
-{
-    size_t low = 0;
-    for (size_t high = code->count; low < high;) {
-        const size_t middle = low + (high - low) / 2;
-        if (code->items[middle].end <= address)
-            low = middle + 1;
-        else
-            high = middle;
-    }
-    return low < code->count && code->items[low].start <= address ? code->items[low].end : 0;
-}
-
 static void add_unit(struct gathering *gathering, const struct unit_head *head, range_list *ranges)
 {
     struct arena *arena = gathering->arena;
@@ -74,8 +58,8 @@ static void add_unit(struct gathering *gathering, const struct unit_head *head, 
     if (!ranges_read(&gathering->ranges, head, ranges, &error))
         note_damage(gathering, &error);
     VECTOR_EACH(range, ranges) {
-        const uint64_t code_end = end_of_code(&gathering->code, range->start);
-        const struct range inside = {range->start, LESSER(range->end, code_end)};
+        const struct range *code = LAST_UP_TO_ADDRESS(&gathering->code, range->start);
+        const struct range inside = {range->start, code ? LESSER(range->end, code->end) : 0};
         if (inside.start >= inside.end)
             continue;
         VECTOR_PUSH(arena, &info->ranges, (struct unit_range){inside, (uint32_t)info->units.count});
@@ -87,19 +71,10 @@ static void add_unit(struct gathering *gathering, const struct unit_head *head, 
     VECTOR_PUSH(arena, &info->units, unit);
 }
 
-static int compare_unit_ranges(const void *first, const void *second)
-{
-    const struct unit_range *a = first;
-    const struct unit_range *b = second;
-    if (a->range.start != b->range.start)
-        return COMPARE(a->range.start, b->range.start);
-    return a->unit != b->unit ? COMPARE(a->unit, b->unit) : COMPARE(a->range.end, b->range.end);
-}
-
 /* Code that the linker folded is claimed by several units; the first keeps it. */
 static void remove_overlaps(struct debug_info *info)
 {
-    VECTOR_SORT(&info->ranges, compare_unit_ranges);
+    SORT_BY_ADDRESS(&info->ranges);
     size_t kept = 0;
     uint64_t end = 0;
     VECTOR_EACH(each, &info->ranges) {
@@ -135,26 +110,15 @@ struct debug_info *debug_info_read(struct arena *arena, const struct image *imag
     gathering.ranges = (struct range_reader){scratch, image, parts.content[PART_ADDR]};
     range_list ranges = {0};
     VECTOR_EACH(head, &heads)
-        if (head->holds_code)
-            add_unit(&gathering, head, &ranges);
+        add_unit(&gathering, head, &ranges);
     remove_overlaps(info);
     range_list_merge(&info->with_lines);
     range_list_merge(&info->with_types);
     return info;
 }
 
-static int compare_with_address(const void *key, const void *item)
-{
-    const uint64_t address = *(const uint64_t *)key;
-    const struct range range = ((const struct unit_range *)item)->range;
-    return address < range.start ? -1 : address >= range.end;
-}
-
 const struct compile_unit *debug_info_unit_at(const struct debug_info *info, uint64_t address)
 {
-    if (info->ranges.count == 0)
-        return NULL;
-    const struct unit_range *found = bsearch(&address, info->ranges.items, info->ranges.count,
-                                             sizeof *found, compare_with_address);
-    return found ? &info->units.items[found->unit] : NULL;
+    const struct unit_range *found = LAST_UP_TO_ADDRESS(&info->ranges, address);
+    return found && range_has(found->range, address) ? &info->units.items[found->unit] : NULL;
 }

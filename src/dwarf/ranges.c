@@ -112,7 +112,7 @@ static void index_lookups(struct range_reader *reader)
         const size_t pair_size = 2 * (size_t)cursor_u8(&set);
         if (cursor_u8(&set) != 0 || pair_size == 0)
             continue;
-        const size_t header_size = set.offset + (offset_size == 8 ? 12 : 4);
+        const size_t header_size = set.offset + dwarf_length_size(offset_size);
         cursor_skip(&set, (pair_size - header_size % pair_size) % pair_size);
         map_enter(reader->arena, &reader->lookups, &unit_offset, sizeof unit_offset)->value =
             arena_copy(reader->arena, &set, sizeof set);

@@ -104,6 +104,7 @@ struct session {
     const struct dwarf_parts *parts;
     Dwarf_Debug debug;
     Dwarf_Error error;
+    bool has_bad_string;
 };
 
 static bool is_string_in(struct bytes part, const char *string)
@@ -116,18 +117,21 @@ static bool is_string_in(struct bytes part, const char *string)
 static const char *read_string(struct session *session, Dwarf_Attribute attribute)
 {
     char *string = NULL;
-    if (dwarf_formstring(attribute, &string, &session->error) != DW_DLV_OK)
-        return NULL;
-    for (enum dwarf_part part = 0; part < PART_COUNT; part++)
-        if (is_string_in(session->parts->content[part], string))
+    uint64_t *budget = session->parts->string_budget;
+    const int result = dwarf_formstring(attribute, &string, &session->error);
+    session->has_bad_string |= result == DW_DLV_ERROR;
+    for (enum dwarf_part part = 0; result == DW_DLV_OK && part < PART_COUNT; part++) {
+        if (is_string_in(session->parts->content[part], string)) {
+            *budget -= LESSER(*budget, strlen(string));
             return string;
+        }
+    }
     return NULL;
 }
 
 static bool is_address_form(Dwarf_Half form)
 {
-    return form == DW_FORM_addr || form == DW_FORM_addrx || form == DW_FORM_GNU_addr_index ||
-           (form >= DW_FORM_addrx1 && form <= DW_FORM_addrx4);
+    return form == DW_FORM_addr || dwarf_is_address_index(form);
 }
 
 static struct stated read_number(struct session *session, Dwarf_Attribute attribute,
@@ -208,7 +212,7 @@ static bool read_root(struct session *session, Dwarf_Die root, struct unit_head 
     dwarf_dealloc(session->debug, attributes, DW_DLA_LIST);
     if (high_pc_is_size)
         unit->high_pc.value += unit->low_pc.value;
-    return true;
+    return !session->has_bad_string && *session->parts->string_budget > 0;
 }
 
 static bool read_next_unit(struct session *session, struct unit_head *unit)
@@ -219,8 +223,6 @@ static bool read_next_unit(struct session *session, struct unit_head *unit)
     if (dwarf_next_cu_header_d(session->debug, true, NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL,
                                &next_offset, &type, &session->error) != DW_DLV_OK)
         return false;
-    if (!unit->holds_code)
-        return true;
     if (dwarf_siblingof_b(session->debug, NULL, true, &root, &session->error) != DW_DLV_OK)
         return false;
     const bool is_read = read_root(session, root, unit);

@@ -1,7 +1,12 @@
-/* Finding and decompressing debug sections. */
+/* Finding and decompressing debug sections, and the encodings that they share. */
+#include <dwarf.h>
+
 #include "dwarf/units.h"
 
 #define STRING_LENGTH_LIMIT 65536
+/* A file's units may refer to so many bytes of strings, plus this many times its DWARF's size. */
+#define STRING_BUDGET_FLOOR ((uint64_t)64 << 20)
+#define STRING_RATIO_LIMIT 16
 #define PART(stem) {stem, ".debug_" stem, ".debug_" stem ".dwo"}
 
 static const struct {
@@ -48,16 +53,33 @@ bool dwarf_parts_load(struct arena *arena, const struct image *image, bool is_sp
     *parts = (struct dwarf_parts){.is_split = is_split, .is_64_bit = image->is_64_bit};
     if (image->is_big_endian)
         return error_set(error, "big-endian DWARF is not supported");
-    for (enum dwarf_part part = 0; part < PART_COUNT; part++)
+    uint64_t budget = STRING_BUDGET_FLOOR;
+    for (enum dwarf_part part = 0; part < PART_COUNT; part++) {
         if (!dwarf_section_load(arena, image, part_names[part].stem, is_split,
                                 &parts->content[part], error))
             return false;
+        budget += (uint64_t)parts->content[part].size * STRING_RATIO_LIMIT;
+    }
+    parts->content[PART_STR] = strings_trim(parts->content[PART_STR]);
+    parts->content[PART_LINE_STR] = strings_trim(parts->content[PART_LINE_STR]);
+    parts->string_budget = arena_copy(arena, &budget, sizeof budget);
     return true;
 }
 
 const char *dwarf_keep_string(struct arena *arena, const char *string)
 {
     return string ? arena_substring(arena, string, strnlen(string, STRING_LENGTH_LIMIT)) : NULL;
+}
+
+bool dwarf_is_address_index(uint64_t form)
+{
+    return form == DW_FORM_addrx || form == DW_FORM_GNU_addr_index ||
+           (form >= DW_FORM_addrx1 && form <= DW_FORM_addrx4);
+}
+
+size_t dwarf_length_size(uint8_t offset_size)
+{
+    return offset_size == 8 ? 12 : 4;
 }
 
 struct cursor dwarf_take_unit(struct cursor *section, uint8_t *offset_size)

@@ -19,7 +19,7 @@ static void add_units(struct split_finder *finder, const struct dwarf_parts *par
     struct error ignored;
     (void)units_read(scratch, parts, &units, &ignored);
     VECTOR_EACH(unit, &units) {
-        if (!unit->holds_code || !unit->split_id.present)
+        if (!unit->split_id.present)
             continue;
         const struct unit_head kept = {.has_types = unit->has_types,
                                        .name = dwarf_keep_string(arena, unit->name),
@@ -59,7 +59,7 @@ static void add_package(struct split_finder *finder, const struct dwarf_parts *w
     uint64_t budget = 0; /* sound rows do not overlap */
     for (enum dwarf_part part = 0; part < PART_COUNT; part++)
         budget += whole->content[part].size;
-    for (uint64_t row = 0; row < row_count && !cursor.failed; row++) {
+    for (uint64_t row = 0; row < row_count && !cursor.failed && *whole->string_budget; row++) {
         struct dwarf_parts parts = *whole;
         for (uint64_t column = 0; column < column_count; column++) {
             const int part = part_of_column(load_u32(columns + column * 4));

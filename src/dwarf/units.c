@@ -1,11 +1,12 @@
 /*
- * Checks unit headers and abbreviations, so that libdwarf meets only sound ones. The abbreviations
- * also tell whether a unit describes types, which saves reading its entries.
+ * Reads unit headers and abbreviations. They lead to each root entry, and tell whether a unit
+ * describes types, which saves reading its other entries.
  */
 #include "dwarf/units.h"
 
 #include <dwarf.h>
-#include <inttypes.h>
+
+#include "dwarf/excerpt.h"
 
 #define ATTRIBUTE_LIMIT 128
 /* Units may share abbreviations, which are then read again for each: bound the total. */
@@ -14,13 +15,16 @@
 struct checker {
     struct arena *arena;
     const struct dwarf_parts *parts;
-    struct map tables; /* by offset, of bool: whether the table describes types */
+    struct excerpt *excerpt;
+    unit_head_list *units;
     uint64_t budget;   /* in bytes of abbreviations */
+    struct map tables; /* by offset, of bool: whether the table describes types */
 };
 
 struct abbreviation {
     uint64_t code; /* 0 ends the table */
     uint64_t tag;
+    struct cursor attributes;
     bool implies_types;
 };
 
@@ -42,13 +46,6 @@ static bool tag_implies_types(uint64_t tag)
     }
 }
 
-static bool is_known_form(uint64_t form)
-{
-    return (form >= DW_FORM_addr && form <= DW_FORM_addrx4 && form != 2) ||
-           form == DW_FORM_GNU_addr_index || form == DW_FORM_GNU_str_index ||
-           form == DW_FORM_GNU_ref_alt || form == DW_FORM_GNU_strp_alt;
-}
-
 static bool read_abbreviation(struct cursor *cursor, struct abbreviation *entry)
 {
     /* Some tools leave out the zero that ends the last table. */
@@ -59,6 +56,7 @@ static bool read_abbreviation(struct cursor *cursor, struct abbreviation *entry)
     entry->implies_types = tag_implies_types(entry->tag);
     if (cursor_u8(cursor) > DW_CHILDREN_yes || entry->tag > DW_TAG_hi_user)
         return false;
+    entry->attributes = *cursor;
     for (unsigned count = 0; count < ATTRIBUTE_LIMIT; count++) {
         const uint64_t attribute = cursor_uleb(cursor);
         const uint64_t form = cursor_uleb(cursor);
@@ -66,10 +64,7 @@ static bool read_abbreviation(struct cursor *cursor, struct abbreviation *entry)
             return !cursor->failed;
         if (form == DW_FORM_implicit_const)
             (void)cursor_sleb(cursor);
-        /* LLVM has forms of its own, but not in the root, which is all that gets decoded. */
-        const bool is_root =
-            entry->tag == DW_TAG_compile_unit || entry->tag == DW_TAG_skeleton_unit;
-        if (attribute == 0 || attribute > DW_AT_hi_user || (is_root && !is_known_form(form)))
+        if (attribute == 0 || attribute > DW_AT_hi_user)
             return false;
         entry->implies_types |= attribute == DW_AT_prototyped;
     }
@@ -94,8 +89,8 @@ static bool scan_table(struct checker *checker, uint64_t offset, uint64_t code,
     return found->code == code;
 }
 
-static bool check_abbreviations(struct checker *checker, uint64_t offset, uint64_t root_code,
-                                struct unit_head *unit)
+static bool find_root(struct checker *checker, uint64_t offset, struct unit_head *unit,
+                      struct root_source *root)
 {
     struct abbreviation found;
     struct map_entry *table = map_enter(checker->arena, &checker->tables, &offset, sizeof offset);
@@ -105,54 +100,72 @@ static bool check_abbreviations(struct checker *checker, uint64_t offset, uint64
         table->value = arena_copy(checker->arena, &found.implies_types, sizeof(bool));
     }
     unit->has_types = *(const bool *)table->value;
-    if (root_code == 0 || !scan_table(checker, offset, root_code, &found))
+    const uint64_t code = cursor_uleb(&root->values);
+    if (code == 0 || !scan_table(checker, offset, code, &found))
         return false;
-    unit->holds_code = found.tag == DW_TAG_compile_unit || found.tag == DW_TAG_skeleton_unit;
-    return unit->holds_code || found.tag == DW_TAG_type_unit || found.tag == DW_TAG_partial_unit;
+    root->tag = found.tag;
+    root->attributes = found.attributes;
+    return found.tag == DW_TAG_compile_unit || found.tag == DW_TAG_skeleton_unit ||
+           found.tag == DW_TAG_type_unit || found.tag == DW_TAG_partial_unit;
 }
 
-static bool read_header(struct cursor *cursor, struct unit_head *unit, uint64_t *table_offset)
+/* Leaves the root's values at the end of the header. */
+static bool read_header(struct unit_head *unit, struct root_source *root, uint64_t *table_offset)
 {
-    const bool wide = unit->offset_size == 8;
+    struct cursor *cursor = &root->values;
+    uint8_t type = DW_UT_compile;
     unit->version = cursor_u16(cursor);
-    if (unit->version < 5) {
-        *table_offset = cursor_word(cursor, wide);
+    if (unit->version >= 5) {
+        type = cursor_u8(cursor);
         unit->address_size = cursor_u8(cursor);
-    } else {
-        const uint8_t type = cursor_u8(cursor);
-        unit->address_size = cursor_u8(cursor);
-        *table_offset = cursor_word(cursor, wide);
-        if (type == DW_UT_skeleton || type == DW_UT_split_compile)
-            unit->split_id = (struct stated){true, cursor_u64(cursor)};
-        else if (type == DW_UT_type || type == DW_UT_split_type)
-            cursor_skip(cursor, 8 + unit->offset_size);
-        else if (type != DW_UT_compile && type != DW_UT_partial)
-            return false;
     }
+    root->table_field = dwarf_length_size(unit->offset_size) + cursor->offset;
+    *table_offset = cursor_word(cursor, unit->offset_size == 8);
+    if (unit->version < 5)
+        unit->address_size = cursor_u8(cursor);
+    if (type == DW_UT_skeleton || type == DW_UT_split_compile)
+        unit->split_id = (struct stated){true, cursor_u64(cursor)};
+    else if (type == DW_UT_type || type == DW_UT_split_type)
+        cursor_skip(cursor, 8 + unit->offset_size);
+    else if (type != DW_UT_compile && type != DW_UT_partial)
+        return false;
     return !cursor->failed && unit->version >= 2 && unit->version <= 5 &&
            (unit->address_size == 4 || unit->address_size == 8);
 }
 
-static bool check_units(struct arena *arena, struct dwarf_parts *parts, unit_head_list *units,
-                        struct error *error)
+/* Returns what is wrong with the unit, or NULL. */
+static const char *take_unit(struct arena *arena, struct checker *checker, struct cursor *section)
+{
+    struct unit_head unit = {.offset = section->offset};
+    struct root_source root = {.values = dwarf_take_unit(section, &unit.offset_size)};
+    uint64_t table_offset = 0;
+    if (!read_header(&unit, &root, &table_offset))
+        return "a damaged header";
+    bytes_slice(section->bytes, unit.offset,
+                dwarf_length_size(unit.offset_size) + root.values.offset, &root.header);
+    if (!find_root(checker, table_offset, &unit, &root))
+        return "damaged abbreviations";
+    if (root.tag == DW_TAG_type_unit || root.tag == DW_TAG_partial_unit)
+        return NULL;
+    if (!excerpt_add(checker->excerpt, checker->parts, &unit, root))
+        return "a damaged root entry";
+    VECTOR_PUSH(arena, checker->units, unit);
+    return NULL;
+}
+
+static bool take_units(struct arena *arena, const struct dwarf_parts *parts,
+                       struct excerpt *excerpt, unit_head_list *units, struct error *error)
 {
     SCOPED_ARENA(scratch);
-    struct bytes *info = &parts->content[PART_INFO];
-    const uint64_t size = (uint64_t)info->size + parts->content[PART_ABBREV].size;
-    struct checker checker = {scratch, parts, .budget = size * REREAD_RATIO_LIMIT};
-    for (struct cursor section = cursor_at(*info, 0); cursor_left(&section);) {
-        struct unit_head unit = {.offset = section.offset};
-        struct cursor cursor = dwarf_take_unit(&section, &unit.offset_size);
-        uint64_t table_offset = 0;
-        const bool has_header = read_header(&cursor, &unit, &table_offset);
-        if (!has_header ||
-            !check_abbreviations(&checker, table_offset, cursor_uleb(&cursor), &unit)) {
-            info->size = (size_t)unit.offset;
-            return error_set(error, "the unit at offset 0x%" PRIx64 " of .debug_info has %s",
-                             unit.offset,
-                             has_header ? "damaged abbreviations" : "a damaged header");
-        }
-        VECTOR_PUSH(arena, units, unit);
+    const struct bytes info = parts->content[PART_INFO];
+    const uint64_t size = (uint64_t)info.size + parts->content[PART_ABBREV].size;
+    struct checker checker = {scratch, parts, excerpt, units, size * REREAD_RATIO_LIMIT};
+    for (struct cursor section = cursor_at(info, 0); cursor_left(&section);) {
+        const size_t offset = section.offset;
+        const char *fault = take_unit(arena, &checker, &section);
+        if (fault)
+            return error_set(error, "the unit at offset 0x%zx of .debug_info has %s", offset,
+                             fault);
     }
     return true;
 }
@@ -160,7 +173,14 @@ static bool check_units(struct arena *arena, struct dwarf_parts *parts, unit_hea
 bool units_read(struct arena *arena, const struct dwarf_parts *parts, unit_head_list *units,
                 struct error *error)
 {
-    struct dwarf_parts sound = *parts;
-    const bool all_sound = check_units(arena, &sound, units, error);
-    return (units->count == 0 || roots_read(&sound, units, error)) && all_sound;
+    struct excerpt excerpt ON_EXIT(excerpt_free) = {0};
+    const bool all_sound = take_units(arena, parts, &excerpt, units, error);
+    if (units->count == 0)
+        return all_sound;
+    struct dwarf_parts shown = *parts;
+    /* The units' strings may point into it. */
+    shown.content[PART_INFO] = (struct bytes){
+        arena_copy(arena, excerpt.info.data, excerpt.info.length), excerpt.info.length};
+    shown.content[PART_ABBREV] = text_bytes(&excerpt.abbreviations);
+    return roots_read(&shown, units, error) && all_sound;
 }

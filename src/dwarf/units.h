@@ -3,7 +3,7 @@
 
 #include "stackready/dwarf.h"
 
-/* All that libdwarf is shown. It crashes on damaged range and location lists. */
+/* All that libdwarf is shown, the first two in excerpt. It crashes on damaged range lists. */
 enum dwarf_part {
     PART_INFO,
     PART_ABBREV,
@@ -18,6 +18,7 @@ struct dwarf_parts {
     struct bytes content[PART_COUNT]; /* decompressed; empty if absent */
     bool is_split;                    /* from a .dwo or .dwp file */
     bool is_64_bit;
+    uint64_t *string_budget; /* the file's, in bytes: its units cannot all share one huge string */
 };
 
 /* A value that a unit need not state. */
@@ -32,7 +33,6 @@ struct unit_head {
     uint16_t version;
     uint8_t address_size;
     uint8_t offset_size;
-    bool holds_code; /* it is no type unit */
     bool has_types;
     struct stated split_id;
     /* From the root entry. Strings may be NULL. */
@@ -62,11 +62,14 @@ const char *dwarf_part_name(enum dwarf_part part, bool is_split);
 /* A copy that outlives the sections, cut at a length that no real path or command line has. */
 const char *dwarf_keep_string(struct arena *arena, const char *string);
 
+bool dwarf_is_address_index(uint64_t form);
+/* Of a unit's length field. */
+size_t dwarf_length_size(uint8_t offset_size);
 /* Reads a unit's length field, and gives a cursor over the rest of the unit. */
 struct cursor dwarf_take_unit(struct cursor *section, uint8_t *offset_size);
 
-/* Lists the units up to the first damaged one. Strings point into `parts`. */
+/* Lists the compile units up to the first damaged unit. Strings lie in `parts` or `arena`. */
 bool units_read(struct arena *arena, const struct dwarf_parts *parts, unit_head_list *units,
                 struct error *error);
-/* Fills in the root entries of checked units. On failure, drops the rest of the list. */
+/* Fills in the root entries from an excerpt. On failure, drops the rest of the list. */
 bool roots_read(const struct dwarf_parts *parts, unit_head_list *units, struct error *error);

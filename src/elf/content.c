@@ -20,20 +20,14 @@ struct packed_section {
     struct bytes stream;
 };
 
-static struct bytes bytes_after(struct bytes whole, size_t header_size)
-{
-    return (struct bytes){whole.data + header_size, whole.size - header_size};
-}
-
 static bool read_packed_header(const struct image *image, const struct section *section,
                                struct packed_section *packed)
 {
     const struct bytes content = section->content;
     /* In both forms the size starts after one field, and the header of ELF has three words. */
     const size_t header_size = section->flags & SHF_COMPRESSED ? 3 * image_word_size(image) : 12;
-    if (content.size < header_size)
+    if (!bytes_slice(content, header_size, content.size - header_size, &packed->stream))
         return false;
-    packed->stream = bytes_after(content, header_size);
     if (section->flags & SHF_COMPRESSED) {
         packed->method = image_u32(image, content.data);
         packed->size = image_word(image, content.data + image_word_size(image));

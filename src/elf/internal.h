@@ -39,9 +39,6 @@ static inline uint64_t image_word(const struct image *image, const uint8_t *at)
     return image->is_big_endian ? __builtin_bswap64(load_u64(at)) : load_u64(at);
 }
 
-/* Cuts a string table after its last NUL, so that every offset inside it starts a whole string. */
-struct bytes strings_trim(struct bytes table);
-
 static inline const char *strings_at(struct bytes trimmed, uint64_t offset)
 {
     return offset < trimmed.size ? (const char *)trimmed.data + offset : "";
@@ -51,6 +48,10 @@ static inline const char *strings_at(struct bytes trimmed, uint64_t offset)
 const struct section *image_section_of_type(const struct image *image, uint32_t type);
 /* The table whose address and size two DT_* tags give; empty if it is absent or not loaded. */
 struct bytes image_dynamic_table(const struct image *image, int64_t address_tag, int64_t size_tag);
+
+/* The next entry of a REL or RELA table, with only what it states. False at the table's end. */
+bool relocation_take(const struct image *image, struct cursor *table, bool has_addend,
+                     struct relocation *relocation);
 
 bool headers_read(struct arena *arena, struct image *image, struct error *error);
 void dynamic_read(struct arena *arena, struct image *image);

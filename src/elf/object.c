@@ -158,22 +158,19 @@ static void apply_table(const struct link *link, struct patcher *patcher,
 {
     const struct image *image = link->image;
     const struct section *target = &image->sections.items[table->info];
-    const bool wide = image->is_64_bit;
-    for (struct cursor cursor = cursor_at(table->content, 0); cursor_left(&cursor);) {
-        const uint64_t offset = cursor_word(&cursor, wide);
-        const uint64_t info = cursor_word(&cursor, wide);
-        const uint64_t addend = table->type == SHT_RELA ? cursor_word(&cursor, wide) : 0;
-        if (cursor.failed || offset >= target->content.size)
+    const bool has_addend = table->type == SHT_RELA;
+    struct cursor cursor = cursor_at(table->content, 0);
+    for (struct relocation entry; relocation_take(image, &cursor, has_addend, &entry);) {
+        if (entry.address >= target->content.size)
             continue;
         const struct patch patch = {
-            .type = (uint32_t)(wide ? ELF64_R_TYPE(info) : ELF32_R_TYPE(info)),
-            .place = link->copies[table->info] + offset,
-            .room = target->content.size - (size_t)offset,
-            .address = target->address + offset,
-            .symbol = image_symbol(image, SYMBOLS_STATIC,
-                                   (size_t)(wide ? ELF64_R_SYM(info) : ELF32_R_SYM(info))),
-            .has_addend = table->type == SHT_RELA,
-            .addend = sign_extend(addend, wide ? 64 : 32),
+            .type = entry.type,
+            .place = link->copies[table->info] + entry.address,
+            .room = target->content.size - (size_t)entry.address,
+            .address = target->address + entry.address,
+            .symbol = image_symbol(image, SYMBOLS_STATIC, entry.symbol),
+            .has_addend = has_addend,
+            .addend = entry.addend,
         };
         patch_apply(patcher, &patch);
     }

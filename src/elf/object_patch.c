@@ -209,20 +209,6 @@ static uint64_t low_bits(unsigned width)
     return UINT64_MAX >> (64 - width);
 }
 
-static uint64_t load_field(const struct patch *patch, size_t size)
-{
-    uint64_t word = 0;
-    for (size_t index = 0; index < size; index++)
-        word |= (uint64_t)patch->place[index] << (8 * index);
-    return word;
-}
-
-static void store_field(const struct patch *patch, size_t size, uint64_t word)
-{
-    for (size_t index = 0; index < size; index++)
-        patch->place[index] = (uint8_t)(word >> (8 * index));
-}
-
 static uint64_t flip_j_bits(uint64_t value)
 {
     return value >> 24 & 1 ? value : value ^ (3U << 22);
@@ -234,7 +220,7 @@ static uint64_t read_value(const struct patch *patch, const struct field *field)
         struct cursor cursor = cursor_at((struct bytes){patch->place, patch->room}, 0);
         return cursor_uleb(&cursor);
     }
-    const uint64_t word = load_field(patch, field->size);
+    const uint64_t word = load_number(patch->place, field->size);
     uint64_t value = 0;
     for (size_t index = 0; index < COUNT_OF(field->pieces) && field->pieces[index].width; index++) {
         const struct piece piece = field->pieces[index];
@@ -267,13 +253,13 @@ static void write_value(const struct patch *patch, const struct field *field, ui
         value = flip_j_bits(value);
     if (field->quirk == ROUNDED_HIGH)
         value += (value & 0x800) << 1;
-    uint64_t word = load_field(patch, field->size);
+    uint64_t word = load_number(patch->place, field->size);
     for (size_t index = 0; index < COUNT_OF(field->pieces) && field->pieces[index].width; index++) {
         const struct piece piece = field->pieces[index];
         const uint64_t mask = low_bits(piece.width);
         word = (word & ~(mask << piece.to)) | (value >> piece.from & mask) << piece.to;
     }
-    store_field(patch, field->size, word);
+    store_number(patch->place, field->size, word);
 }
 
 /* As a linker does, picks bl or blx by the callee's instruction set. Returns the new offset. */
@@ -293,7 +279,7 @@ static uint64_t interwork(const struct patch *patch, uint64_t offset)
     } else if (is_known && (to_thumb || word >> 28 == 0xf)) {
         word = (word & 0xffffff) | (to_thumb ? arm_blx | (uint32_t)(offset & 2) << 23 : arm_bl);
     }
-    store_field(patch, 4, word);
+    store_number(patch->place, 4, word);
     return offset;
 }
 

@@ -41,20 +41,34 @@ struct walk {
     void *context;
 };
 
-/* A NULL `addend` means that it lies in the patched word. */
-static void emit(const struct walk *walk, uint64_t address, uint64_t info, const uint64_t *addend)
+static struct relocation decode(const struct image *image, uint64_t address, uint64_t info,
+                                uint64_t addend)
 {
-    const bool wide = walk->image->is_64_bit;
-    struct relocation relocation = {
+    const bool wide = image->is_64_bit;
+    return (struct relocation){
         .address = wide ? address : (uint32_t)address,
         .type = (uint32_t)(wide ? ELF64_R_TYPE(info) : ELF32_R_TYPE(info)),
         .symbol = (uint32_t)(wide ? ELF64_R_SYM(info) : ELF32_R_SYM((uint32_t)info)),
+        .addend = sign_extend(addend, wide ? 64 : 32),
     };
-    if (addend) {
-        relocation.addend = sign_extend(*addend, wide ? 64 : 32);
-    } else {
+}
+
+bool relocation_take(const struct image *image, struct cursor *table, bool has_addend,
+                     struct relocation *relocation)
+{
+    const uint64_t address = cursor_word(table, image->is_64_bit);
+    const uint64_t info = cursor_word(table, image->is_64_bit);
+    const uint64_t addend = has_addend ? cursor_word(table, image->is_64_bit) : 0;
+    *relocation = decode(image, address, info, addend);
+    return !table->failed;
+}
+
+/* Where the table has no addend, it lies in the patched word. */
+static void emit(const struct walk *walk, struct relocation relocation, bool has_addend)
+{
+    if (!has_addend) {
         struct cursor word = cursor_at(image_bytes_at(walk->image, relocation.address), 0);
-        relocation.addend = (int64_t)cursor_word(&word, wide);
+        relocation.addend = (int64_t)cursor_word(&word, walk->image->is_64_bit);
     }
     relocation.is_relative = relocation.type == walk->types->relative;
     relocation.is_plt_slot = relocation.type == walk->types->plt_slot;
@@ -63,15 +77,9 @@ static void emit(const struct walk *walk, uint64_t address, uint64_t info, const
 
 static void walk_plain(const struct walk *walk, struct bytes table, bool has_addends)
 {
-    const bool wide = walk->image->is_64_bit;
     struct cursor cursor = cursor_at(table, 0);
-    while (cursor_left(&cursor)) {
-        const uint64_t address = cursor_word(&cursor, wide);
-        const uint64_t info = cursor_word(&cursor, wide);
-        const uint64_t addend = has_addends ? cursor_word(&cursor, wide) : 0;
-        if (!cursor.failed)
-            emit(walk, address, info, has_addends ? &addend : NULL);
-    }
+    for (struct relocation entry; relocation_take(walk->image, &cursor, has_addends, &entry);)
+        emit(walk, entry, has_addends);
 }
 
 struct aps2_stream {
@@ -105,7 +113,8 @@ static void walk_aps2_group(const struct walk *walk, struct aps2_stream *stream,
             stream->addend += aps2_next(stream);
         if (stream->cursor.failed)
             return;
-        emit(walk, stream->address, stream->info, stream->has_addends ? &stream->addend : NULL);
+        emit(walk, decode(walk->image, stream->address, stream->info, stream->addend),
+             stream->has_addends);
     }
 }
 
@@ -144,8 +153,10 @@ static void walk_relr(const struct walk *walk, struct bytes table)
         const bool is_bitmap = entry & 1;
         if (!is_bitmap)
             base = entry;
-        for (uint64_t bits = is_bitmap ? entry >> 1 : 1; bits && left; bits &= bits - 1, left--)
-            emit(walk, base + (uint64_t)__builtin_ctzll(bits) * word, walk->types->relative, NULL);
+        for (uint64_t bits = is_bitmap ? entry >> 1 : 1; bits && left; bits &= bits - 1, left--) {
+            const uint64_t address = base + (uint64_t)__builtin_ctzll(bits) * word;
+            emit(walk, decode(walk->image, address, walk->types->relative, 0), false);
+        }
         base += is_bitmap ? (8 * word - 1) * word : word;
     }
 }

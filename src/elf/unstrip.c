@@ -20,18 +20,12 @@ struct merge {
     uint64_t size;
 };
 
-static void store(uint8_t *at, size_t size, uint64_t value)
-{
-    for (size_t index = 0; index < size; index++)
-        at[index] = (uint8_t)(value >> (8 * index));
-}
-
 /* Stores into the member of Elf32_TYPE or Elf64_TYPE, as the image's class demands. */
 #define STORE(image, record, type, member, value)                                                  \
-    ((image)->is_64_bit                                                                            \
-         ? store((record) + offsetof(Elf64_##type, member), sizeof(Elf64_##type){0}.member, value) \
-         : store((record) + offsetof(Elf32_##type, member), sizeof(Elf32_##type){0}.member,        \
-                 value))
+    ((image)->is_64_bit ? store_number((record) + offsetof(Elf64_##type, member),                  \
+                                       sizeof(Elf64_##type){0}.member, value)                      \
+                        : store_number((record) + offsetof(Elf32_##type, member),                  \
+                                       sizeof(Elf32_##type){0}.member, value))
 #define SIZE_OF(image, type) ((image)->is_64_bit ? sizeof(Elf64_##type) : sizeof(Elf32_##type))
 
 /* Returns its offset in the file. */
