@@ -1,6 +1,7 @@
 """`match`: each relation, and the search for the right symbol file."""
 
 import os
+from pathlib import Path
 
 import pytest
 from support.inspection import (
@@ -10,6 +11,7 @@ from support.inspection import (
     copy,
     debug_only,
     patched,
+    readelf,
     section,
     without_sections,
 )
@@ -70,6 +72,57 @@ def test_without_build_ids():
     match(stripped(path), game("-Dengine_run=engine_fun", ldflags=NO_ID), "mismatch")
     run(f"llvm-objcopy{LLVM}", "-R", ".note.gnu.build-id", game(), "anonymous.so")
     match(stripped(game()), "anonymous.so", "same_code")
+
+
+DATA = """
+#define HIDDEN __attribute__((visibility("hidden")))
+HIDDEN int first(void) { return 1; } HIDDEN int second(void) { return 2; }
+const char greeting[] = TEXT; int counter = COUNT; int (*const table[])(void) = {ORDER};
+int pick(int i) { return greeting[i] + counter + table[i](); }
+"""
+
+
+def with_data(compiler="arm64", text='"hello"', count=1, order="first,second", ldflags=NO_ID):
+    flags = ["-O0", f"-DTEXT={text}", f"-DCOUNT={count}", f"-DORDER={order}"]
+    return library(compiler, *flags, source=source_file(DATA), ldflags=ldflags)
+
+
+def dump(path, name):
+    return readelf("-x", name, path)
+
+
+@pytest.mark.parametrize("strip", [stripped, without_sections])
+@pytest.mark.parametrize(
+    "compiler, change, part",
+    [
+        ("arm64", {"text": '"jello"'}, ".rodata"),
+        ("gcc-x86_64", {"count": 2}, ".data"),
+        ("arm64", {"order": "second,first"}, ".rela.dyn"),
+        ("thumb", {"order": "second,first"}, ".data.rel.ro"),
+    ],
+)
+def test_without_build_ids_other_data_shows_another_build(compiler, change, part, strip):
+    ours, theirs = with_data(compiler), with_data(compiler, **change)
+    assert dump(ours, ".text") == dump(theirs, ".text") and dump(ours, part) != dump(theirs, part)
+    match(strip(ours), ours, "match")
+    assert f" {part} " in match(strip(ours), theirs, "same_code")["reason"]
+    match(ours, strip(theirs), "same_code")
+
+
+def test_data_is_compared_when_neither_file_has_sections():
+    ours = without_sections(with_data())
+    match(ours, copy(ours, "copy.so"), "match")
+    match(ours, without_sections(with_data(count=2)), "same_code")
+
+
+def test_edits_after_the_link_make_no_other_build():
+    path = with_data()
+    run(f"llvm-objcopy{LLVM}", "-R", ".eh_frame_hdr", "-R", ".eh_frame", stripped(path), "a.so")
+    write("renamed.so", Path("a.so").read_bytes().replace(b"libgame.so", b"libname.so"))
+    match("renamed.so", path, "match")
+
+    path = with_data(ldflags=[])  # here the id vouches for a file whose text was stamped
+    match(patched(stripped(path), "b.so", section(path, ".rodata")[1], "c", b"j"), path, "match")
 
 
 def test_same_code_from_another_link():

@@ -45,6 +45,7 @@ struct comparison symbols_compare(struct arena *arena, const struct image *shipp
 const struct segment *first_code_segment(const struct image *image);
 /* Whether it is one of the NDK's link-time stand-ins for a system library. */
 bool image_is_ndk_stub(const struct image *image);
+bool image_has_dwarf(const struct image *image);
 /* Whether it has a symbol table or DWARF, which stripping removes. */
 bool image_has_names(const struct image *image);
 

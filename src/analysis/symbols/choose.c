@@ -1,6 +1,4 @@
 /* Tries each lead against a shipped file, and keeps the one that will serve a profiler best. */
-#include <sys/stat.h>
-
 #include "analysis/symbols/index.h"
 
 struct trial {
@@ -34,15 +32,6 @@ const struct image *member_open(struct arena *arena, const struct member *member
     return image;
 }
 
-static bool is_same_file(const struct member *first, const struct member *second)
-{
-    struct stat ours;
-    struct stat theirs;
-    return string_equal(first->path, second->path) ||
-           (stat(first->path, &ours) == 0 && stat(second->path, &theirs) == 0 &&
-            ours.st_dev == theirs.st_dev && ours.st_ino == theirs.st_ino);
-}
-
 /* Lower is better. A stripped copy names nothing, so it beats only what names things wrongly. */
 static unsigned tier(const struct trial *trial)
 {
@@ -52,17 +41,12 @@ static unsigned tier(const struct trial *trial)
     return relation == RELATION_MATCH ? RELATION_COUNT : RELATION_COUNT + 1 + relation;
 }
 
-static bool has_dwarf(const struct image *image)
-{
-    return image_section(image, ".debug_info") || image_section(image, ".zdebug_info");
-}
-
 static bool is_better(const struct trial *trial, const struct trial *best)
 {
     if (!best->path || tier(trial) != tier(best))
         return !best->path || tier(trial) < tier(best);
-    if (has_dwarf(trial->image) != has_dwarf(best->image))
-        return has_dwarf(trial->image);
+    if (image_has_dwarf(trial->image) != image_has_dwarf(best->image))
+        return image_has_dwarf(trial->image);
     if (trial->image->is_debug_only != best->image->is_debug_only)
         return best->image->is_debug_only;
     return trial->image->bytes.size > best->image->bytes.size;
@@ -107,8 +91,7 @@ static void discard(struct search *search, const struct trial *trial)
     if (trial->has_names && trial->comparison.relation != RELATION_MATCH &&
         trial->comparison.relation != RELATION_UNVERIFIED)
         VECTOR_PUSH(search->arena, &search->choice.stale, trial->path);
-    if (trial->arena)
-        arena_free(trial->arena);
+    arena_free(trial->arena);
 }
 
 static void try_lead(struct search *search, struct lead lead)
@@ -116,7 +99,8 @@ static void try_lead(struct search *search, struct lead lead)
     if (map_get(&search->tried, lead.member->path))
         return;
     map_put(search->scratch, &search->tried, lead.member->path, search);
-    if (is_same_file(search->member, lead.member)) {
+    if (string_equal(search->member->path, lead.member->path) ||
+        file_is_same(search->member->path, lead.member->path)) {
         search->met_itself = true;
         return;
     }
@@ -162,12 +146,7 @@ static void find_linked_files(const struct search *search, lead_list *leads)
 
 static bool is_settled(const struct trial *best)
 {
-    return best->path && tier(best) == RELATION_MATCH && has_dwarf(best->image);
-}
-
-static int compare_paths(const void *first, const void *second)
-{
-    return strcmp(*(const char *const *)first, *(const char *const *)second);
+    return best->path && tier(best) == RELATION_MATCH && image_has_dwarf(best->image);
 }
 
 struct symbol_choice symbol_index_choose(struct arena *arena, const struct symbol_index *index,
@@ -203,7 +182,7 @@ struct symbol_choice symbol_index_choose(struct arena *arena, const struct symbo
         search.choice.comparison = best->comparison;
         search.choice.is_stub = image_is_ndk_stub(best->image);
     }
-    VECTOR_SORT(&search.choice.stale, compare_paths);
+    string_list_sort(&search.choice.stale);
     return search.choice;
 }
 

@@ -24,7 +24,7 @@ uint64_t region_mapped_offset(const struct image *image, const struct code_regio
     return region->offset;
 }
 
-static bool lists_segments(const struct image *image)
+bool code_is_whole_segments(const struct image *image)
 {
     return image->code.count && image->code.items[0].may_hold_data;
 }
@@ -93,8 +93,9 @@ struct code_pairs code_pairs_find(struct arena *arena, const struct image *shipp
     region_list ours = list_regions(arena, shipped, with_plt);
     region_list theirs = list_regions(arena, symbols, with_plt);
     struct code_pairs pairs = {.same_shape = true};
-    if (ours.count && theirs.count && lists_segments(shipped) != lists_segments(symbols)) {
-        if (lists_segments(shipped))
+    if (ours.count && theirs.count &&
+        code_is_whole_segments(shipped) != code_is_whole_segments(symbols)) {
+        if (code_is_whole_segments(shipped))
             ours = project_regions(arena, &theirs, symbols, shipped);
         else
             theirs = project_regions(arena, &ours, shipped, symbols);

@@ -18,3 +18,5 @@ struct code_pairs code_pairs_find(struct arena *arena, const struct image *shipp
 
 /* Where the program headers place the region in the file. Profilers trust them over sections. */
 uint64_t region_mapped_offset(const struct image *image, const struct code_region *region);
+/* Whether the file has no section headers that can be trusted. */
+bool code_is_whole_segments(const struct image *image);

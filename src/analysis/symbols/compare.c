@@ -7,6 +7,7 @@
 #include <libdeflate.h>
 
 #include "analysis/symbols/code_pairs.h"
+#include "analysis/symbols/data.h"
 
 #define COMPARE_BLOCK_SIZE 65536
 
@@ -150,6 +151,22 @@ static void conclude_different_code(struct inquiry *inquiry)
     conclude(inquiry, RELATION_MISMATCH, how);
 }
 
+/* With no build id to vouch for it, the rest must agree too. Other data shows another build. */
+static void judge_by_data(struct inquiry *inquiry)
+{
+    const char *part = data_find_difference(inquiry->shipped, inquiry->symbols);
+    if (part)
+        conclude(
+            inquiry, RELATION_SAME_CODE,
+            arena_format(
+                inquiry->arena,
+                "the code is the same, but the data in %s differs; neither file has a build id",
+                part));
+    else
+        conclude(inquiry, RELATION_MATCH,
+                 "the code, its place and the data are the same; neither file has a build id");
+}
+
 static void judge_by_bytes(struct inquiry *inquiry)
 {
     const struct comparison *result = &inquiry->result;
@@ -170,11 +187,10 @@ static void judge_by_bytes(struct inquiry *inquiry)
                  "the code is the same, but its functions' names differ");
     else if (result->address_shift || result->offset_shift)
         conclude(inquiry, RELATION_SHIFTED, describe_shift(inquiry));
+    else if (inquiry->identity == IDS_ABSENT)
+        judge_by_data(inquiry);
     else
-        conclude(inquiry, RELATION_MATCH,
-                 inquiry->identity == IDS_EQUAL
-                     ? "the build id, the code and its place are the same"
-                     : "the code and its place are the same; neither file has a build id");
+        conclude(inquiry, RELATION_MATCH, "the build id, the code and its place are the same");
 }
 
 /* Splitting off debug info keeps each segment's address; packing after the link does not. */

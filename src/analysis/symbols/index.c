@@ -41,10 +41,7 @@ static const char *name_key(struct arena *arena, const char *name)
 static void file_under(struct arena *arena, struct map *map, const char *key,
                        const struct member *member)
 {
-    struct map_entry *entry = map_enter(arena, map, key, strlen(key));
-    if (!entry->value)
-        entry->value = ARENA_NEW(arena, member_list);
-    member_list *list = entry->value;
+    member_list *list = MAP_OBTAIN(arena, map, key, member_list);
     VECTOR_PUSH(arena, list, member);
 }
 

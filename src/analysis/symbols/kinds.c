@@ -52,9 +52,14 @@ bool image_is_ndk_stub(const struct image *image)
     return functions > 0;
 }
 
+bool image_has_dwarf(const struct image *image)
+{
+    return image_section(image, ".debug_info") || image_section(image, ".zdebug_info");
+}
+
 bool image_has_names(const struct image *image)
 {
-    if (image_section(image, ".debug_info") || image_section(image, ".zdebug_info"))
+    if (image_has_dwarf(image))
         return true;
     for (size_t index = 1; index < image_symbol_count(image, SYMBOLS_STATIC); index++) {
         const struct symbol symbol = image_symbol(image, SYMBOLS_STATIC, index);

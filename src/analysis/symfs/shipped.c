@@ -15,11 +15,7 @@ struct census {
 static void enlist(struct arena *arena, struct map *map, const char *key,
                    struct shipped_library *library)
 {
-    shipped_list *list = map_get(map, key);
-    if (!list) {
-        list = ARENA_NEW(arena, shipped_list);
-        map_put(arena, map, key, list);
-    }
+    shipped_list *list = MAP_OBTAIN(arena, map, key, shipped_list);
     VECTOR_PUSH(arena, list, library);
 }
 
@@ -72,8 +68,7 @@ static bool could_be(const struct shipped_library *library, const struct recorde
     const char *member = recorded->file->member;
     if (member && strchr(member, '/') && library->member->entry)
         return string_ends_with(library->member->entry, member);
-    return recorded->abi == ABI_ANY || recorded->abi == library->abi ||
-           (abi_is_arm32(recorded->abi) && abi_is_arm32(library->abi));
+    return recorded->abi == ABI_ANY || abi_same_machine(recorded->abi, library->abi);
 }
 
 /* Without a build id, the name must leave no doubt. */

@@ -3,7 +3,6 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <stdio.h>
-#include <stdlib.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
@@ -19,14 +18,6 @@ struct identity {
     uint64_t device;
     uint64_t inode;
 };
-
-static void close_guard(const int *descriptor)
-{
-    const int cause = errno;
-    if (*descriptor >= 0)
-        close(*descriptor);
-    errno = cause;
-}
 
 struct tree *tree_new(struct arena *arena, const char *directory)
 {
@@ -87,7 +78,7 @@ static int open_parent(const struct tree *tree, const char *path, bool create)
     SCOPED_ARENA(scratch);
     int folder = open_root(tree, create);
     for (const char *slash = strchr(path, '/'); slash && folder >= 0; slash = strchr(path, '/')) {
-        const int above ON_EXIT(close_guard) = folder;
+        const int above ON_EXIT(descriptor_guard) = folder;
         const char *name = arena_substring(scratch, path, (size_t)(slash - path));
         if (create && mkdirat(above, name, 0777) != 0 && errno != EEXIST)
             return -1;
@@ -99,7 +90,7 @@ static int open_parent(const struct tree *tree, const char *path, bool create)
 
 struct bytes tree_read(struct arena *arena, struct tree *tree, const char *path)
 {
-    const int folder ON_EXIT(close_guard) = open_parent(tree, path, false);
+    const int folder ON_EXIT(descriptor_guard) = open_parent(tree, path, false);
     struct bytes content = {NULL, 0};
     struct stat status;
     struct error ignored;
@@ -133,7 +124,7 @@ static bool create_file(int folder, const char *name, const piece_list *content)
     const int descriptor = openat(folder, name, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0666);
     FILE *file = descriptor >= 0 ? fdopen(descriptor, "wb") : NULL;
     if (!file) {
-        close_guard(&descriptor);
+        descriptor_guard(&descriptor);
         return false;
     }
     bool is_whole = true;
@@ -149,7 +140,7 @@ static bool create_file(int folder, const char *name, const piece_list *content)
 
 static bool link_twin(const struct tree *tree, const char *twin, int folder, const char *name)
 {
-    const int source ON_EXIT(close_guard) = twin ? open_parent(tree, twin, false) : -1;
+    const int source ON_EXIT(descriptor_guard) = twin ? open_parent(tree, twin, false) : -1;
     return source >= 0 && !is_protected(tree, source, path_base(twin)) &&
            linkat(source, path_base(twin), folder, name, 0) == 0;
 }
@@ -160,7 +151,7 @@ bool tree_write(struct tree *tree, const char *path, const piece_list *content, 
     SCOPED_ARENA(scratch);
     const char *shown = path_join(scratch, tree->directory, path);
     const char *name = path_base(path);
-    const int folder ON_EXIT(close_guard) = open_parent(tree, path, true);
+    const int folder ON_EXIT(descriptor_guard) = open_parent(tree, path, true);
     if (folder < 0)
         return error_set(error, "cannot write %s: %s", shown,
                          errno == ENOTDIR || errno == ELOOP
