@@ -28,11 +28,6 @@ def game():
     return library("arm64", *KEEP_FRAMES)
 
 
-@pytest.fixture(autouse=True)
-def in_scratch_directory(tmp_path, monkeypatch):
-    monkeypatch.chdir(tmp_path)
-
-
 def paths(report):
     return [found["path"] for found in report["libraries"]]
 
@@ -177,6 +172,19 @@ def test_directory_walk(game, tmp_path):
     report = check("tree")
     assert sorted(paths(report)) == ["tree/a/unnamed", "tree/b/libb.so", "tree/out/libo.so"]
     assert not report["problems"]
+
+
+def test_a_wide_tree_is_listed_alike_by_any_number_of_jobs(game):
+    """More directories than are read at once, and more files in one than a thread takes."""
+    places = [f"tree/{n % 3}/{n}/f" for n in range(300)] + [f"tree/flat/{n}" for n in range(300)]
+    expected = places[::37]
+    for place in places:
+        write(place, game.read_bytes() if place in expected else "text")
+    write("outside/inner/lib", game.read_bytes())
+    os.symlink("../outside", "tree/a")
+    os.symlink("../outside/inner", "tree/b")
+    one, several = (check("tree", "--jobs", jobs) for jobs in (1, 5))
+    assert paths(one) == sorted([*expected, "tree/a/inner/lib"]) and one == several
 
 
 def test_lfs_pointer_in_a_directory_is_a_problem(game):

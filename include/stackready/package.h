@@ -37,6 +37,7 @@ struct package {
     const char *path; /* of the set, or else the base APK */
     enum package_kind kind;
     const struct manifest *manifest; /* the base's; NULL if there is none */
+    const char *app_id;              /* the package name, even of a lone split; or NULL */
     size_t member_count;
 };
 
@@ -83,6 +84,9 @@ struct inventory {
  */
 struct inventory *inventory_scan(struct arena *arena, const string_list *paths);
 
-/* The member's bytes, valid until `arena` is freed. Safe to call from several threads. */
+/*
+ * The member's bytes, valid until `arena` is freed, which must not outlive the inventory. Safe to
+ * call from several threads.
+ */
 bool member_load(struct arena *arena, const struct member *member, struct bytes *content,
                  struct error *error);

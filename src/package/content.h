@@ -4,6 +4,7 @@
 #include "stackready/base.h"
 
 #define CONTENT_HEAD_SIZE 32
+#define ARCHIVE_ENTRY_LIMIT 1000000 /* of a zip or a static archive */
 
 enum content_kind {
     CONTENT_UNKNOWN,

@@ -172,16 +172,3 @@ struct inventory *inventory_scan(struct arena *arena, const string_list *paths)
     number_namesakes(arena, inventory);
     return inventory;
 }
-
-bool member_load(struct arena *arena, const struct member *member, struct bytes *content,
-                 struct error *error)
-{
-    SCOPED_ARENA(scratch);
-    const struct member_source *source = member->source;
-    *content = (struct bytes){source->copy, (size_t)source->stored_size};
-    if (source->file && !file_map_part(source->coding.deflated ? scratch : arena, source->file,
-                                       source->offset, source->stored_size, content, error))
-        return false;
-    return !source->in_zip || zip_extract(arena, *content, source->coding, content, error) ||
-           error_prefix(error, "%s", member->path);
-}

@@ -31,7 +31,7 @@ enum {
 static const char *string_field(struct arena *arena, struct bytes message, uint64_t number)
 {
     const struct bytes text = protobuf_find(message, number).bytes;
-    return text.size ? arena_substring(arena, (const char *)text.data, text.size) : "";
+    return arena_substring(arena, (const char *)text.data, text.size);
 }
 
 static struct manifest_value item_value(struct bytes item)

@@ -1,26 +1,12 @@
 /* The state of one inventory_scan. */
 #pragma once
 
-#include "package/zip.h"
-#include "stackready/package.h"
+#include "package/member.h"
 
 #define ARCHIVE_NESTING_LIMIT 8
-/* The native code and archives in one file may inflate to the floor plus this many times its size.
- */
+/* A file's native code and archives may inflate to the floor plus this many times its size. */
 #define INFLATION_RATIO_LIMIT 100
 #define INFLATION_FLOOR ((uint64_t)256 << 20)
-
-/* Where a member's bytes are. Files are opened again on loading, so a scan holds none open. */
-struct member_source {
-    const char *file; /* NULL if the member came out of a deflated archive */
-    uint64_t offset;
-    uint64_t stored_size;
-    const uint8_t *copy; /* the stored bytes, if there is no file */
-    bool in_zip;
-    struct zip_coding coding;
-    size_t order; /* of discovery, to tell members of one name apart */
-    struct found_package *owner;
-};
 
 /* A package before the split APKs are joined. */
 struct found_package {
@@ -48,8 +34,9 @@ struct scan {
 struct place {
     struct member member;
     struct found_package *owner;
-    const char *file;    /* the file on disk that `mapped` is, or NULL */
-    struct bytes mapped; /* its bytes */
+    const char *file;               /* the file on disk that `mapped` is, or NULL */
+    struct bytes mapped;            /* its bytes */
+    struct shared_mapping *mapping; /* of the static archive around it, or NULL */
     unsigned depth;
     bool is_expected; /* it was named, or is part of what was; so its faults are problems */
 };

@@ -44,8 +44,8 @@ static void refuse(struct scan *scan, const char *path, const char *what, uint64
 static bool count_entries(struct scan *scan, const char *path, size_t count)
 {
     scan->entry_count += count;
-    if (scan->entry_count > ZIP_ENTRY_LIMIT)
-        refuse(scan, path, "the nested archives hold more than", ZIP_ENTRY_LIMIT, "entries");
+    if (scan->entry_count > ARCHIVE_ENTRY_LIMIT)
+        refuse(scan, path, "the nested archives hold more than", ARCHIVE_ENTRY_LIMIT, "entries");
     return !scan->exceeded_limits;
 }
 
@@ -78,18 +78,24 @@ static bool find_thin_member(struct scan *scan, struct arena *arena, struct plac
     return true;
 }
 
-static struct content_type scan_archived_file(struct scan *scan, struct place place, bool is_thin,
-                                              struct archived_file file)
+static struct content_type scan_archived_file(struct scan *scan, struct place place,
+                                              const struct static_archive *archive,
+                                              const struct archived_file *listed)
 {
     SCOPED_ARENA(scratch);
+    struct archived_file file = *listed;
     place.member.path = arena_format(scratch, "%s!/%s", place.member.path, file.name);
     if (!is_wanted(scan, place.member.path) ||
-        (is_thin && !find_thin_member(scan, scratch, &place, &file)))
+        (archive->is_thin && !find_thin_member(scan, scratch, &place, &file)))
         return (struct content_type){CONTENT_UNKNOWN, NULL};
     const struct content_type type = content_identify(file.content);
-    place.member.size = file.content.size;
-    if (type.kind == CONTENT_ELF)
-        scan_add_member(scan, &place, locate(scan, &place, file.content));
+    if (type.kind == CONTENT_ELF) {
+        struct member_source source = locate(scan, &place, file.content);
+        source.mapping = place.mapping;
+        source.must_copy = archive->is_thin && listed - archive->files.items >= THIN_MAPPING_LIMIT;
+        place.member.size = file.content.size;
+        scan_add_member(scan, &place, source);
+    }
     return type;
 }
 
@@ -109,10 +115,13 @@ static void scan_static_archive(struct scan *scan, struct place place, struct by
     if (!count_entries(scan, path, archive.files.count))
         return;
     place.member.archive = arena_string(scan->arena, path);
+    if (place.file && !archive.is_thin)
+        place.mapping = shared_mapping_new(
+            scan->arena, (uint64_t)(content.data - place.mapped.data), content.size);
     size_t bitcode_count = 0;
     const char *complaint = NULL;
     VECTOR_EACH(file, &archive.files) {
-        const struct content_type type = scan_archived_file(scan, place, archive.is_thin, *file);
+        const struct content_type type = scan_archived_file(scan, place, &archive, file);
         if (type.kind == CONTENT_BITCODE) {
             bitcode_count++;
             complaint = type.complaint;
@@ -252,6 +261,21 @@ static enum package_kind classify(struct scan *scan, const char *path, const str
     return *manifest || string_ends_with(path, ".aar") ? PACKAGE_AAR : PACKAGE_ZIP;
 }
 
+static void add_manifest(struct arena *arena, struct found_package *found, const struct zip *zip,
+                         const struct zip_entry *entry)
+{
+    struct package *package = &found->package;
+    struct manifest manifest;
+    struct error error;
+    if (!manifest_read(arena, zip, entry, package->kind, &manifest, &error)) {
+        found->manifest_problem =
+            arena_format(arena, "%s!/%s: %s", package->path, entry->name, error.message);
+        return;
+    }
+    package->manifest = arena_copy(arena, &manifest, sizeof manifest);
+    package->app_id = manifest.package_name;
+}
+
 /* A plain zip inside a package, such as a jar, is part of that package. */
 static struct found_package *find_owner(struct scan *scan, const struct place *place,
                                         const struct zip *zip)
@@ -267,15 +291,8 @@ static struct found_package *find_owner(struct scan *scan, const struct place *p
     found->base = found;
     if (place->owner && place->owner->package.kind == PACKAGE_ZIP)
         found->set = place->owner->package.path;
-    struct manifest manifest;
-    struct error error;
-    if (entry && may_inflate(scan, path, entry->coding)) {
-        if (manifest_read(scan->arena, zip, entry, kind, &manifest, &error))
-            found->package.manifest = arena_copy(scan->arena, &manifest, sizeof manifest);
-        else
-            found->manifest_problem =
-                arena_format(scan->arena, "%s!/%s: %s", path, entry->name, error.message);
-    }
+    if (entry && may_inflate(scan, path, entry->coding))
+        add_manifest(scan->arena, found, zip, entry);
     VECTOR_PUSH(scan->arena, &scan->packages, found);
     return found;
 }

@@ -1,13 +1,14 @@
-/* Walks a directory tree, reading only the first bytes of each file. */
-#include <dirent.h>
-#include <errno.h>
-#include <fcntl.h>
-#include <stdlib.h>
+/*
+ * Walks a directory tree, breadth first. Several directories are read at once, and then recorded
+ * in the order of the walk, so the result does not depend on the threads.
+ */
 #include <sys/stat.h>
-#include <unistd.h>
 
-#include "package/content.h"
+#include "package/listing.h"
 #include "package/scan.h"
+
+/* Their listings are all held in memory. */
+#define DIRECTORIES_AT_ONCE 256
 
 struct walk {
     struct scan *scan;
@@ -17,14 +18,19 @@ struct walk {
     string_list links; /* to directories; they come last, so that a real path is preferred */
 };
 
-struct listed_name {
-    const char *name;
-    unsigned char type;
+struct visit {
+    const char *path;
+    struct arena *arena;
+    struct listing listing;
 };
 
-static bool visit_once(struct walk *walk, const struct stat *status)
+/* False the second time. Reading a directory that cannot be reached will say why. */
+static bool visit_once(struct walk *walk, const char *path)
 {
-    const uint64_t key[] = {status->st_dev, status->st_ino};
+    struct stat status;
+    if (stat(path, &status) != 0)
+        return true;
+    const uint64_t key[] = {status.st_dev, status.st_ino};
     struct map_entry *entry = map_enter(walk->arena, &walk->visited, key, sizeof key);
     const bool is_new = !entry->value;
     entry->value = walk;
@@ -39,10 +45,8 @@ static void exclude_ancestors(struct walk *walk, const char *root)
     if (!path)
         return;
     for (char *slash = strrchr(path, '/'); slash && path[1]; slash = strrchr(path, '/')) {
-        struct stat status;
         slash[slash == path] = '\0';
-        if (stat(path, &status) == 0)
-            visit_once(walk, &status);
+        (void)visit_once(walk, path);
     }
 }
 
@@ -69,91 +73,65 @@ static bool is_missed_library(struct arena *arena, const char *path, enum conten
              abi_from_name(path_base(path_directory(arena, path))) != ABI_ANY));
 }
 
-static void scan_file(struct walk *walk, int directory, const char *name, const char *path)
+static void record_file(struct walk *walk, const struct listed_name *listed, const char *path)
 {
     struct scan *scan = walk->scan;
-    uint8_t head[CONTENT_HEAD_SIZE];
-    const int descriptor = openat(directory, name, O_RDONLY | O_CLOEXEC | O_NONBLOCK | O_NOCTTY);
-    const ssize_t size = descriptor < 0 ? -1 : read(descriptor, head, sizeof head);
-    if (size < 0) {
-        scan_problem(scan, path, "%s", strerror(errno));
-    } else {
-        const struct content_type type = content_identify((struct bytes){head, (size_t)size});
-        struct stat status;
-        if (type.kind == CONTENT_ELF && fstat(descriptor, &status) == 0)
-            scan_add_loose_file(scan, path, (uint64_t)status.st_size);
-        else if (type.kind == CONTENT_ZIP || type.kind == CONTENT_STATIC_ARCHIVE)
-            open_archive(scan, path, false);
-        else if (type.kind == CONTENT_UNKNOWN && name_promises_package(name))
-            open_archive(scan, path, true);
-        else if (is_missed_library(walk->arena, path, type.kind))
-            scan_problem(scan, path, "%s", type.complaint);
-        else
-            VECTOR_PUSH(scan->arena, &scan->inventory->other_files,
-                        (struct other_file){arena_string(scan->arena, path), scan->input, false});
-    }
-    if (descriptor >= 0)
-        close(descriptor);
+    const enum content_kind kind = listed->content.kind;
+    if (listed->failure)
+        scan_problem(scan, path, "%s", strerror(listed->failure));
+    else if (kind == CONTENT_ELF)
+        scan_add_loose_file(scan, path, listed->size);
+    else if (kind == CONTENT_ZIP || kind == CONTENT_STATIC_ARCHIVE)
+        open_archive(scan, path, false);
+    else if (kind == CONTENT_UNKNOWN && name_promises_package(listed->name))
+        open_archive(scan, path, true);
+    else if (is_missed_library(walk->arena, path, kind))
+        scan_problem(scan, path, "%s", listed->content.complaint);
+    else
+        VECTOR_PUSH(scan->arena, &scan->inventory->other_files,
+                    (struct other_file){arena_string(scan->arena, path), scan->input, false});
 }
 
-/* Pipes, devices and dangling links are passed over. */
-static void scan_name(struct walk *walk, int directory, struct listed_name listed, const char *path)
+static void record_directory(struct walk *walk, const struct visit *visit)
 {
-    struct stat status;
-    if (listed.type == DT_UNKNOWN &&
-        fstatat(directory, listed.name, &status, AT_SYMLINK_NOFOLLOW) == 0)
-        listed.type = (unsigned char)IFTODT(status.st_mode);
-    const bool is_link = listed.type == DT_LNK;
-    if (is_link && fstatat(directory, listed.name, &status, 0) == 0)
-        listed.type = (unsigned char)IFTODT(status.st_mode);
-    string_list *queue = is_link ? &walk->links : &walk->directories;
-    if (listed.type == DT_DIR)
-        VECTOR_PUSH(walk->arena, queue, arena_string(walk->arena, path));
-    else if (listed.type == DT_REG)
-        scan_file(walk, directory, listed.name, path);
-}
-
-static int compare_names(const void *first, const void *second)
-{
-    return strcmp(((const struct listed_name *)first)->name,
-                  ((const struct listed_name *)second)->name);
-}
-
-static void scan_listing(struct walk *walk, DIR *directory, int descriptor, const char *path)
-{
-    SCOPED_ARENA(scratch);
-    VECTOR(struct listed_name) names = {0};
-    for (const struct dirent *entry; (entry = readdir(directory));) {
-        const char *name = entry->d_name;
-        if (!string_equal(name, ".") && !string_equal(name, "..") && !string_equal(name, ".git"))
-            VECTOR_PUSH(scratch, &names,
-                        (struct listed_name){arena_string(scratch, name), entry->d_type});
-    }
-    VECTOR_SORT(&names, compare_names);
-    SCOPED_TEXT(child);
-    text_append(&child, path);
-    if (!string_ends_with(path, "/"))
-        text_append_char(&child, '/');
-    const size_t length = child.length;
-    VECTOR_EACH(listed, &names) {
-        text_truncate(&child, length);
-        text_append(&child, listed->name);
-        scan_name(walk, descriptor, *listed, text_string(&child));
+    if (visit->listing.failure)
+        scan_problem(walk->scan, visit->path, "%s", strerror(visit->listing.failure));
+    SCOPED_TEXT(path);
+    text_append(&path, visit->path);
+    if (!string_ends_with(visit->path, "/"))
+        text_append_char(&path, '/');
+    const size_t length = path.length;
+    VECTOR_EACH(listed, &visit->listing.names) {
+        text_truncate(&path, length);
+        text_append(&path, listed->name);
+        string_list *queue = listed->kind == LISTED_DIRECTORY ? &walk->directories : &walk->links;
+        if (listed->kind == LISTED_FILE)
+            record_file(walk, listed, text_string(&path));
+        else if (listed->kind != LISTED_OTHER)
+            VECTOR_PUSH(walk->arena, queue, arena_string(walk->arena, text_string(&path)));
     }
 }
 
-static void scan_one_directory(struct walk *walk, const char *path)
+static void read_directory(void *visits, size_t index)
 {
-    DIR *directory = opendir(path);
-    struct stat status;
-    if (!directory) {
-        scan_problem(walk->scan, path, "%s", strerror(errno));
-        return;
+    struct visit *visit = (struct visit *)visits + index;
+    visit->arena = arena_new();
+    visit->listing = listing_read(visit->arena, visit->path);
+}
+
+/* Takes up to `most` directories from the queue, from `*next` on. */
+static void scan_some(struct walk *walk, const string_list *queue, size_t *next, size_t most)
+{
+    struct visit visits[DIRECTORIES_AT_ONCE];
+    size_t count = 0;
+    for (; count < most && *next < queue->count; ++*next)
+        if (visit_once(walk, queue->items[*next]))
+            visits[count++].path = queue->items[*next];
+    parallel_for(count, read_directory, visits);
+    for (size_t index = 0; index < count; index++) {
+        record_directory(walk, &visits[index]);
+        arena_free(visits[index].arena);
     }
-    const int descriptor = dirfd(directory);
-    if (descriptor >= 0 && fstat(descriptor, &status) == 0 && visit_once(walk, &status))
-        scan_listing(walk, directory, descriptor, path);
-    closedir(directory);
 }
 
 void scan_directory(struct scan *scan, const char *path)
@@ -161,9 +139,11 @@ void scan_directory(struct scan *scan, const char *path)
     SCOPED_ARENA(arena);
     struct walk walk = {.scan = scan, .arena = arena};
     exclude_ancestors(&walk, path);
-    scan_one_directory(&walk, path);
+    VECTOR_PUSH(arena, &walk.directories, path);
     for (size_t real = 0, link = 0; real < walk.directories.count || link < walk.links.count;) {
-        scan_one_directory(&walk, real < walk.directories.count ? walk.directories.items[real++]
-                                                                : walk.links.items[link++]);
+        if (real < walk.directories.count)
+            scan_some(&walk, &walk.directories, &real, DIRECTORIES_AT_ONCE);
+        else /* alone, as it may lead to the next link's directory by a real path */
+            scan_some(&walk, &walk.links, &link, 1);
     }
 }

@@ -1,6 +1,6 @@
 #include "package/static_archive.h"
 
-#include "package/zip.h"
+#include "package/content.h"
 
 enum {
     MAGIC_SIZE = 8,
@@ -84,8 +84,9 @@ bool static_archive_read(struct arena *arena, struct bytes content, struct stati
         file.name = read_name(arena, header, long_names, &file.content);
         if (!file.name)
             return error_set(error, "damaged static archive: bad name at offset %zu", offset);
-        if (archive->files.count == ZIP_ENTRY_LIMIT)
-            return error_set(error, "more than the limit of %d archive members", ZIP_ENTRY_LIMIT);
+        if (archive->files.count == ARCHIVE_ENTRY_LIMIT)
+            return error_set(error, "more than the limit of %d archive members",
+                             ARCHIVE_ENTRY_LIMIT);
         VECTOR_PUSH(arena, &archive->files, file);
     }
     return true;

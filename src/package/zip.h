@@ -1,9 +1,8 @@
 /* A zip file's directory, and its entries read in place. No error names the file. */
 #pragma once
 
-#include "stackready/base.h"
+#include "package/content.h"
 
-#define ZIP_ENTRY_LIMIT 1000000
 #define ZIP_INFLATED_LIMIT ((uint64_t)16 << 30)
 /* A larger stored entry is not checksummed, since most of it may never be read. */
 #define ZIP_STORED_CHECK_LIMIT ((uint64_t)64 << 20)

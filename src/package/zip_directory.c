@@ -150,10 +150,8 @@ static const char *judge_coding(struct arena *arena, const struct zip_entry *ent
 /* Some Windows tools write backslashes. */
 static char *entry_name(struct arena *arena, struct bytes stored)
 {
-    char *name = arena_substring(arena, stored.size ? (const char *)stored.data : "", stored.size);
-    for (char *slash = strchr(name, '\\'); slash; slash = strchr(slash, '\\'))
-        *slash = '/';
-    return name;
+    char *name = arena_substring(arena, (const char *)stored.data, stored.size);
+    return strchr(name, '\\') ? string_swap(arena, name, '\\', '/') : name;
 }
 
 static bool read_entry(struct arena *arena, struct bytes content, uint64_t prefix,
@@ -214,8 +212,8 @@ bool zip_read(struct arena *arena, struct bytes content, struct zip *zip, struct
     /* Old writers let the 16-bit count wrap, so the size decides where the directory ends. */
     for (uint64_t count = 0; count < directory.count || cursor_left(&cursor) >= CENTRAL_SIZE;
          count++) {
-        if (GREATER(count + 1, directory.count) > ZIP_ENTRY_LIMIT)
-            return error_set(error, "more than the limit of %d zip entries", ZIP_ENTRY_LIMIT);
+        if (GREATER(count + 1, directory.count) > ARCHIVE_ENTRY_LIMIT)
+            return error_set(error, "more than the limit of %d zip entries", ARCHIVE_ENTRY_LIMIT);
         const uint64_t offset = cursor.offset;
         struct zip_entry entry;
         if (!read_entry(arena, content, directory.prefix, &cursor, &entry))

@@ -3,7 +3,6 @@
 #include <limits.h>
 #include <zlib.h>
 
-#include "package/content.h"
 #include "package/zip.h"
 
 /* A stream of empty blocks must not make a peek read the whole entry. */
