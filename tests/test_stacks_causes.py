@@ -246,7 +246,8 @@ def test_walk_of_records_is_not_whole_without_the_code(faulty):
 def test_folded_stacks(faulty):
     path = write("stacks.folded", "_start;outer;middle;inner 95\nmiddle;inner 5\n")
     report = diagnose(path, *[Program().path] * (not faulty))
-    assert report["profile"]["whole_share"] == 0.95
+    assert report["profile"]["unjudged_share" if faulty else "whole_share"] == 0.95
+    assert report.status == faulty
     return report
 
 

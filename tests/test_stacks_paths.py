@@ -1,31 +1,25 @@
 """Recordings by Linux perf of a program that reaches its hot leaf in unusual ways."""
 
-import shutil
+import re
 from pathlib import Path
 
 import pytest
-from support import toolchain
 from support.rule_case import rule_case
-from support.stacks import culprit, diagnose
-from support.tool import FIXTURES, run, stackready, write
+from support.stacks import culprit, diagnose, host_program, perf_record, perf_script
+from support.tool import run, stackready, write
 from support.toolchain import KEEP_FRAMES, OMIT_FRAMES
-
-SOURCE = FIXTURES / "stacks" / "paths.c"
 
 
 def build(*flags):
-    command = ["gcc", "-O2", "-pthread", "-Wl,--build-id", *flags, SOURCE, "-lm"]
-    return Path(shutil.copy(toolchain.cached("paths", command, SOURCE), ".")).resolve()
+    return host_program("paths.c", "gcc", *flags).resolve()
 
 
 def record(way, call_graph, flags=KEEP_FRAMES):
-    options = ["-e", "cpu-clock:u", "-F", "4000", "--call-graph", call_graph, "-N", "-q"]
-    run("perf", "record", *options, "-o", "perf.data", build(*flags), way)
-    return Path("perf.data")
+    return perf_record(call_graph, build(*flags), way)
 
 
 def script(recording):
-    return write("script.txt", run("perf", "script", "--no-inline", "-i", recording))
+    return perf_script(recording, "--no-inline")
 
 
 @pytest.mark.parametrize("call_graph", ["fp", "dwarf"])
@@ -79,11 +73,20 @@ def test_leaf_behind_a_frameless_wrapper_loses_two_callers():
 @pytest.mark.parametrize("call_graph", ["fp", "dwarf"])
 def test_text_shows_its_method_and_finds_its_binary(call_graph):
     """Only a walk of records loses the function that a signal interrupted."""
-    # Without libc's debug symbols the text names nothing in it, so only its code shows the signal.
+    text = script(record("signal", call_graph))
+    # As without libc's debug symbols. Then only its code shows that a signal came.
+    write(text, re.sub(r"\S+( \(\S*/libc\.so\.6\))", r"[unknown]\1", text.read_text()))
     libc = Path(run("gcc", "-print-file-name=libc.so.6").strip()).resolve()
-    profile = diagnose(script(record("signal", call_graph)), libc)["profile"]
-    assert profile["method"] == call_graph
-    assert round(profile["whole_share"]) == (call_graph == "dwarf")
+    for inputs, fate in ([libc], "broken"), ([], "unjudged"):
+        profile = diagnose(text, *inputs)["profile"]
+        assert profile["method"] == call_graph
+        assert profile["whole_share" if call_graph == "dwarf" else f"{fate}_share"] > 0.9
+    if call_graph == "fp":
+        cause = profile["causes"][0]
+        assert (cause["rule"], Path(cause["library"]).name) == (
+            "profile-binary-missing",
+            "libc.so.6",
+        )
 
 
 def test_text_is_not_judged_by_another_build_of_its_binary():

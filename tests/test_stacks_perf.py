@@ -1,28 +1,19 @@
 """Recordings of a real C++ program by Linux perf."""
 
 import re
-import shutil
-from pathlib import Path
 
 import pytest
-from support import toolchain
-from support.stacks import diagnose
-from support.tool import BUILD, FIXTURES, run, stackready, write
+from support.stacks import PRINTER, diagnose, host_program, perf_record, perf_script
+from support.tool import run, stackready, write
 from support.toolchain import KEEP_FRAMES, LLVM, OMIT_FRAMES
-
-SOURCE = FIXTURES / "stacks" / "scene.cpp"
-PRINTER = BUILD / "tests" / "stacks" / "print_stacks"
 
 
 def build(compiler, *flags):
-    command = [compiler, "-O2", "-pthread", "-Wl,--build-id", *flags, SOURCE]
-    return Path(shutil.copy(toolchain.cached("scene", command, SOURCE), "."))
+    return host_program("scene.cpp", compiler, *flags)
 
 
 def record(program, call_graph):
-    options = ["-e", "cpu-clock:u", "-F", "2000", "--call-graph", call_graph, "-N", "-q"]
-    run("perf", "record", *options, "-o", "perf.data", program.resolve(), 20000)
-    return Path("perf.data")
+    return perf_record(call_graph, program, 20000, frequency=2000)
 
 
 def assert_whole(report):
@@ -44,8 +35,7 @@ def test_frame_pointers_throughout_raise_no_alarm(compiler):
     assert_whole(report)
     assert "local" not in {library["pairing"] for library in report["profile"]["libraries"]}
 
-    script = write("script.txt", run("perf", "script", "-i", recording))
-    assert_whole(diagnose(script, program))
+    assert_whole(diagnose(perf_script(recording), program))
 
     run("strip", program)
     report = diagnose(recording, program)

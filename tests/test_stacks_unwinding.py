@@ -1,11 +1,10 @@
 """Unwinding real registers and stacks, taken under QEMU, on every instruction set."""
 
 import pytest
-from support.stacks import CHAIN, Program, diagnose, functions
-from support.tool import BUILD, run
+from support.stacks import CHAIN, PRINTER, Program, diagnose, functions
+from support.tool import run
 from support.toolchain import KEEP_FRAMES, NO_TABLES, OMIT_FRAMES
 
-PRINTER = BUILD / "tests" / "stacks" / "print_stacks"
 COMPILERS = ["arm", "thumb", "arm64", "x86", "x86_64", "riscv64"]
 GCC = ["gcc-arm", "gcc-thumb", "gcc-arm64", "gcc-x86_64"]
 

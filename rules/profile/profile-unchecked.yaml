@@ -1,11 +1,21 @@
 id: profile-unchecked
-title: Pasted stacks were judged by their names alone
+title: Pasted stacks do not show whether a frame was skipped
 severity: warning
 subject: profile
 when:
-  profile.unchecked: true
-message: "stacks count as whole because they reach a root, but a skipped frame would not show"
+  cause: unchecked
+measure: cause.percent
+message: "{cause.percent} of the stacks cannot be judged: a frame that was skipped above {cause.where} would not show"
+details:
+  - "by function: {cause.others}"
 explain: |
   A frame-pointer walk drops the caller of each function without a frame record, and the stack
-  still reaches `main`. Only the code shows that. Text does not say how its stacks were taken.
-fix: give stackready the binaries that ran, and if possible the perf.data itself
+  still reaches `main`. Text does not say how its stacks were taken, so each function must be shown
+  to keep a record, or the frame above it to call it directly. Only the code shows either. Such
+  stacks count neither as whole nor as broken.
+fix:
+  - when: {sampled.examined: true}
+    default: diagnose the perf.data itself, or name the method that took the stacks with --for fp or --for dwarf
+  - when: {profile.method: unknown}
+    default: give stackready the binaries that ran; or, if the stacks were unwound with tables, say so with --for dwarf
+  - default: diagnose the perf.data itself, with the binaries that ran

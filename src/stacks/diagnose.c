@@ -1,6 +1,5 @@
 /* Streams a recording's samples through the walkers, and puts the diagnosis together. */
-#include "stackready/gmon.h"
-#include "stacks/summary.h"
+#include "stacks/findings.h"
 
 struct session {
     struct grader grader;
@@ -80,7 +79,7 @@ static bool may_be_in_exec(struct session *session, const struct sample *sample)
     if (session->walk.sites[0]->kind != SITE_UNMAPPED)
         return false;
     session->lacks_mappings |= !sample->in_kernel;
-    if (!sample->in_kernel || sample->count > UINT64_MAX - session->unplaced_samples)
+    if (!sample->in_kernel)
         return false;
     session->unplaced_samples += sample->count;
     session->unplaced.traits = session->walk.traits;
@@ -120,7 +119,7 @@ struct diagnosis *diagnose(struct arena *arena, const struct diagnose_options *o
     SCOPED_ARENA(scratch);
     struct session *session = ARENA_NEW(scratch, struct session);
     struct grader *grader = &session->grader;
-    *grader = (struct grader){.arena = arena, .options = options, .printed_method = METHOD_COUNT};
+    *grader = (struct grader){.arena = arena, .options = options, .shown_method = METHOD_COUNT};
     session->scratch = scratch;
     const struct recording_listener listener = {session, on_sample, on_progress};
     grader->recording = recording_read(arena, options->path, &listener, error);
@@ -132,8 +131,6 @@ struct diagnosis *diagnose(struct arena *arena, const struct diagnose_options *o
     struct diagnosis *diagnosis = ARENA_NEW(arena, struct diagnosis);
     diagnosis->recording = grader->recording;
     diagnosis->method = method_of(options, grader->recording->call_graph);
-    if (diagnosis->method == METHOD_COUNT)
-        diagnosis->method = grader->printed_method;
     diagnosis->min_whole = options->min_whole;
     const ranked_cause_list causes = summarise(grader, &session->counts, &session->walk, diagnosis);
     if (grader->recording->gmon)

@@ -1,5 +1,5 @@
 /* Turns causes, sampled libraries and the state of the recording into facts for the rules. */
-#include "stacks/summary.h"
+#include "stacks/findings.h"
 
 enum {
     LISTED_CULPRITS = 3
@@ -65,20 +65,26 @@ static void set_shared_facts(struct judging *judging)
         facts_set_count(facts, FACT_PROFILE_CUT_COPIES, recording->truncated_stacks);
 }
 
+void judge_profile_facts(struct arena *arena, const struct audit *audit, const struct facts *facts,
+                         const struct library *library, finding_list *findings)
+{
+    const struct judge_request request = {
+        .subject = SUBJECT_PROFILE,
+        .facts = facts,
+        .syntax = library ? library->syntax : BUILD_SYSTEM_FLAGS,
+    };
+    enum verdict verdicts[METHOD_COUNT];
+    rules_judge(arena, audit->options->rules, &request, findings, verdicts);
+}
+
 /* Returns the first finding that this added, which is valid until the next is added; or NULL. */
 static struct finding *judge(struct judging *judging, const struct facts *facts,
                              const struct module *module)
 {
     finding_list *findings = &judging->diagnosis->findings;
     const size_t count = findings->count;
-    const struct judge_request request = {
-        .subject = SUBJECT_PROFILE,
-        .facts = facts,
-        .syntax = module && module->library ? module->library->syntax : BUILD_SYSTEM_FLAGS,
-    };
-    enum verdict verdicts[METHOD_COUNT];
-    rules_judge(judging->arena, judging->grader->options->audit->options->rules, &request, findings,
-                verdicts);
+    judge_profile_facts(judging->arena, judging->grader->options->audit, facts,
+                        module ? module->library : NULL, findings);
     return findings->count > count ? &findings->items[count] : NULL;
 }
 
@@ -241,7 +247,7 @@ static void judge_libraries(struct judging *judging)
     const uint64_t graded = judging->diagnosis->tally.graded;
     VECTOR_EACH(entry, &judging->grader->modules.entries) {
         const struct module *module = entry->value;
-        if (!module->samples || (module->file && module->file->kind != MAPPED_NATIVE))
+        if (!module_is_sampled_library(module))
             continue;
         struct facts facts = judging->shared;
         set_module_facts(&facts, module);
@@ -251,16 +257,6 @@ static void judge_libraries(struct judging *judging)
             facts_set_share(&facts, FACT_SAMPLED_UNNAMED, module->unnamed_samples, graded);
         judge(judging, &facts, module);
     }
-}
-
-static bool has_examined_code(const struct grader *grader)
-{
-    VECTOR_EACH(entry, &grader->modules.entries) {
-        const struct module *module = entry->value;
-        if (module->samples && module->binary && !module->is_system)
-            return true;
-    }
-    return false;
 }
 
 static void judge_recording(struct judging *judging)
@@ -289,8 +285,8 @@ static void judge_recording(struct judging *judging)
     facts_set_text(&facts, FACT_PROFILE_CPUS, recording->cpu_list);
     facts_set_text(&facts, FACT_PROFILE_COMMAND, recording->command_line);
     facts_set_flag(&facts, FACT_PROFILE_UNCHECKED,
-                   diagnosis->method == METHOD_COUNT && tally->samples[GRADE_WHOLE] &&
-                       !has_examined_code(judging->grader));
+                   diagnosis->method == METHOD_COUNT && tally->graded &&
+                       !judging->grader->sees_program);
     struct finding *finding = judge(judging, &facts, NULL);
     for (; finding && finding < diagnosis->findings.items + diagnosis->findings.count; finding++)
         if (finding->rule->built_in && diagnosis->min_whole <= 0)

@@ -1,11 +1,13 @@
 #include "stacks/flow.h"
 
-#include "stackready/arch.h"
-
 enum {
     REACH_LIMIT = 48, /* past this many functions, a call is taken to be able to lead anywhere */
     HIDDEN_CALLER_LIMIT = 32,
-    PLT_INSTRUCTION_LIMIT = 2, /* endbr64, and the jump */
+};
+
+enum question {
+    QUESTION_LEADS_TO,
+    QUESTION_LEADS_PAST_ONE,
 };
 
 /* Callers of one function. */
@@ -20,6 +22,12 @@ struct reach {
     size_t count;
     struct place *places[REACH_LIMIT];
 };
+
+bool flow_hides_caller(const struct function *function)
+{
+    return function->role == ROLE_CALLING && !function->outermost &&
+           (!layout_shapes[function->layout].kernel_walks || function->encoding == ENCODING_THUMB);
+}
 
 const struct outline *place_outline(struct grader *grader, struct place *place)
 {
@@ -57,112 +65,6 @@ static const struct function *find_export(struct grader *grader, struct module *
 bool flow_is_exported(struct grader *grader, const struct place *place)
 {
     return place->symbol && find_export(grader, place->module, place->symbol) == place->function;
-}
-
-static void add_entrance(struct arena *arena, const struct code_map *code, struct map *entrances,
-                         uint64_t address)
-{
-    const struct function *function = code_map_find(code, address);
-    if (function)
-        map_enter(arena, entrances, &function, sizeof function)->value = (void *)function;
-}
-
-static void add_choices(struct arena *arena, const struct code_map *code, struct map *entrances,
-                        uint64_t chooser_address)
-{
-    SCOPED_ARENA(scratch);
-    const struct function *chooser = code_map_find(code, chooser_address);
-    if (!chooser)
-        return;
-    const struct outline *outline = outline_read(scratch, code, chooser);
-    VECTOR_EACH(pointer, &outline->pointers)
-        add_entrance(arena, code, entrances, pointer->target);
-}
-
-struct slot_search {
-    uint64_t slot;
-    uint64_t chooser;
-};
-
-static void match_slot(void *context, const struct relocation *relocation)
-{
-    struct slot_search *search = context;
-    if (relocation->address == search->slot && relocation->type == R_X86_64_IRELATIVE)
-        search->chooser = (uint64_t)relocation->addend;
-}
-
-/* The chooser of the inner IFUNC whose PLT entry lies at `address`, or 0. */
-static uint64_t chooser_behind(const struct code_map *code, uint64_t address)
-{
-    const struct function *function = code_map_find(code, address);
-    if (!function || !function->in_plt)
-        return 0;
-    const struct instruction_set *set = arch_instruction_set(code->image->abi, function->encoding);
-    struct instruction instruction = {0};
-    for (unsigned count = 0; count < PLT_INSTRUCTION_LIMIT; count++) {
-        const struct bytes bytes = image_bytes_at(code->image, address);
-        if (!bytes.size)
-            return 0;
-        set->decode(bytes, address, &instruction);
-        if (instruction.operation == OP_JUMP_INDIRECT)
-            break;
-        address += instruction.size;
-    }
-    struct slot_search search = {.slot = instruction.target};
-    if (instruction.operation == OP_JUMP_INDIRECT && instruction.through_memory)
-        image_each_relocation(code->image, match_slot, &search);
-    return search.chooser;
-}
-
-static struct map list_imports(struct arena *arena, const struct grader *grader)
-{
-    struct map imports = {0};
-    VECTOR_EACH(entry, &grader->modules.entries) {
-        const struct binary *binary = ((const struct module *)entry->value)->binary;
-        const size_t count = binary ? image_symbol_count(binary->image, SYMBOLS_DYNAMIC) : 0;
-        for (size_t index = 0; index < count; index++) {
-            const struct symbol symbol = image_symbol(binary->image, SYMBOLS_DYNAMIC, index);
-            if (!symbol.defined)
-                map_put(arena, &imports, symbol.name, entry->value);
-        }
-    }
-    return imports;
-}
-
-/* An IFUNC that nothing imports is left out: glibc exports its inner ones for old programs. */
-static const struct map *index_entrances(struct grader *grader, const struct code_map *code)
-{
-    struct arena *arena = grader->arena;
-    struct map *entrances = ARENA_NEW(arena, struct map);
-    SCOPED_ARENA(scratch);
-    const struct map imports = list_imports(scratch, grader);
-    for (size_t index = 0; index < image_symbol_count(code->image, SYMBOLS_DYNAMIC); index++) {
-        const struct symbol symbol = image_symbol(code->image, SYMBOLS_DYNAMIC, index);
-        const struct function *function = symbol.defined ? code_map_find(code, symbol.value) : NULL;
-        if (!function)
-            continue;
-        add_entrance(arena, code, entrances, symbol.value);
-        if (symbol.type == STT_GNU_IFUNC && map_get(&imports, symbol.name))
-            add_choices(arena, code, entrances, symbol.value);
-    }
-    /* The map grows meanwhile, so that chains of tail calls are followed to their ends. */
-    for (size_t index = 0; index < entrances->entries.count; index++) {
-        const struct outline *outline =
-            outline_read(scratch, code, entrances->entries.items[index].value);
-        VECTOR_EACH(target, &outline->jumps) {
-            add_entrance(arena, code, entrances, *target);
-            add_choices(arena, code, entrances, chooser_behind(code, *target));
-        }
-    }
-    return entrances;
-}
-
-bool flow_is_entrance(struct grader *grader, const struct place *place)
-{
-    struct module *module = place->module;
-    if (!module->entrances)
-        module->entrances = index_entrances(grader, module->binary->code);
-    return map_find(module->entrances, &place->function, sizeof place->function) != NULL;
 }
 
 static void reach_function(struct reach *reach, struct module *module,
@@ -240,21 +142,18 @@ static enum link conclude(struct reach *reach)
     return reach->is_open || is_elusive(reach->wanted) ? LINK_POSSIBLE : LINK_IMPOSSIBLE;
 }
 
-/* Answers are kept as one more than their value, since the map's own for "none" is NULL. */
+/* Answers are kept as one more than their value, so that 0 means that there is none yet. */
 static uint8_t *kept_answer(struct grader *grader, const void *from, const struct place *callee,
-                            uintptr_t question)
+                            enum question question)
 {
     const uintptr_t key[] = {(uintptr_t)from, (uintptr_t)callee, question};
-    struct map_entry *entry = map_enter(grader->arena, &grader->links, key, sizeof key);
-    if (!entry->value)
-        entry->value = ARENA_NEW(grader->arena, uint8_t);
-    return entry->value;
+    return map_obtain(grader->arena, &grader->links, key, sizeof key, sizeof(uint8_t));
 }
 
 enum link flow_link(struct grader *grader, struct site *caller, const struct place *callee)
 {
     if (caller->last_callee != callee) {
-        uint8_t *answer = kept_answer(grader, caller, callee, 0);
+        uint8_t *answer = kept_answer(grader, caller, callee, QUESTION_LEADS_TO);
         if (!*answer) {
             struct reach reach = reach_from_call(grader, caller, callee);
             *answer = (uint8_t)(conclude(&reach) + 1);
@@ -267,7 +166,7 @@ enum link flow_link(struct grader *grader, struct site *caller, const struct pla
 
 enum link flow_calls(struct grader *grader, struct place *caller, const struct place *callee)
 {
-    uint8_t *answer = kept_answer(grader, caller, callee, 0);
+    uint8_t *answer = kept_answer(grader, caller, callee, QUESTION_LEADS_TO);
     if (*answer)
         return (enum link)(*answer - 1);
     const struct outline *outline = place_outline(grader, caller);
@@ -285,7 +184,7 @@ enum link flow_calls(struct grader *grader, struct place *caller, const struct p
 enum link flow_link_past_one(struct grader *grader, const struct site *caller,
                              const struct place *callee)
 {
-    uint8_t *answer = kept_answer(grader, caller, callee, 1);
+    uint8_t *answer = kept_answer(grader, caller, callee, QUESTION_LEADS_PAST_ONE);
     if (*answer)
         return (enum link)(*answer - 1);
     struct reach reach = reach_from_call(grader, caller, callee);
@@ -305,10 +204,7 @@ static void note_caller(struct arena *arena, const struct code_map *code, struct
     const struct function *callee = code_map_find(code, code_follow_stubs(code, target).address);
     if (!callee)
         return;
-    struct map_entry *entry = map_enter(arena, callers, &callee, sizeof callee);
-    if (!entry->value)
-        entry->value = ARENA_NEW(arena, function_refs);
-    function_refs *known = entry->value;
+    function_refs *known = map_obtain(arena, callers, &callee, sizeof callee, sizeof *known);
     VECTOR_EACH(other, known)
         if (*other == caller)
             return;
@@ -320,8 +216,7 @@ static const struct map *index_hidden_callers(struct arena *arena, const struct 
 {
     struct map *callers = ARENA_NEW(arena, struct map);
     VECTOR_EACH(function, &code->functions) {
-        if (function->role != ROLE_CALLING || function->outermost ||
-            (layout_shapes[function->layout].kernel_walks && function->encoding != ENCODING_THUMB))
+        if (!flow_hides_caller(function))
             continue;
         SCOPED_ARENA(scratch);
         const struct outline *outline = outline_read(scratch, code, function);
@@ -360,7 +255,7 @@ struct place *flow_hidden_caller(struct grader *grader, const struct place *call
             best = caller;
     }
     /* One of many, with nothing to show that it ever ran, would be a guess. */
-    const bool is_guess = best && !best->sightings && module->omits_records &&
+    const bool is_guess = best && best->sightings < 1 && module->omits_records &&
                           (callers->count > 1 || flow_is_exported(grader, callee));
     return is_guess ? NULL : best;
 }

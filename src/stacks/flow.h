@@ -11,6 +11,8 @@ enum link {
     LINK_DIRECT,   /* by direct calls, tail calls and stubs alone */
 };
 
+/* Whether the function makes calls, and the kernel's walk cannot get through its frame. */
+bool flow_hides_caller(const struct function *function);
 /* For a place that has a function. */
 const struct outline *place_outline(struct grader *grader, struct place *place);
 

@@ -2,9 +2,9 @@
  * A gmon.out names no file and holds no build id. But the callee of each arc is the address after
  * a call to the -pg hook, and those addresses are as good as a fingerprint.
  */
-#include "stackready/gmon.h"
-
 #include <inttypes.h>
+
+#include "stacks/findings.h"
 
 /* More arcs would tell no more. */
 #define EXAMINED_ARC_LIMIT 2000
@@ -25,6 +25,7 @@ static const char *const fit_names[] = {"unchecked", "out-of-range", "other-bina
 
 struct trial {
     const struct library *library;
+    struct range recorded; /* by the histograms */
     enum fit fit;
     struct range code;
     size_t instrumented;
@@ -90,7 +91,7 @@ static bool covers_code(struct range recorded, struct range code)
 static bool find_displacement(const struct gmon *gmon, const struct code_map *code,
                               struct trial *trial)
 {
-    const uint64_t low = recorded_range(gmon).start;
+    const uint64_t low = trial->recorded.start;
     const uint64_t start = trial->code.start;
     const uint64_t guesses[] = {start - start % SMALLEST_PAGE, start - start % 16384, 0};
     for (size_t index = 0; index < COUNT_OF(guesses); index++) {
@@ -105,7 +106,7 @@ static bool find_displacement(const struct gmon *gmon, const struct code_map *co
 
 static enum fit find_fit(const struct gmon *gmon, const struct binary *binary, struct trial *trial)
 {
-    const struct range recorded = recorded_range(gmon);
+    const struct range recorded = trial->recorded;
     const struct range code = trial->code;
     if (binary->image->is_64_bit != gmon->is_64_bit)
         return FIT_OTHER_BINARY;
@@ -120,11 +121,11 @@ static enum fit find_fit(const struct gmon *gmon, const struct binary *binary, s
                                                                   : FIT_OUT_OF_RANGE;
 }
 
-static struct trial try_library(const struct gmon *gmon, const struct audit *audit,
-                                const struct library *library)
+static struct trial try_library(const struct gmon *gmon, struct range recorded,
+                                const struct audit *audit, const struct library *library)
 {
     SCOPED_ARENA(scratch);
-    struct trial trial = {library};
+    struct trial trial = {library, recorded};
     struct error error;
     const struct binary *binary =
         library->kind == IMAGE_OBJECT
@@ -173,9 +174,10 @@ void gmon_judge(struct arena *arena, const struct recording *recording, const st
                 finding_list *findings)
 {
     const struct gmon *gmon = recording->gmon;
+    const struct range recorded = recorded_range(gmon);
     struct trial best = {0};
     VECTOR_EACH(library, &audit->libraries) {
-        const struct trial trial = try_library(gmon, audit, *library);
+        const struct trial trial = try_library(gmon, recorded, audit, *library);
         if (is_better(&trial, &best))
             best = trial;
     }
@@ -184,17 +186,11 @@ void gmon_judge(struct arena *arena, const struct recording *recording, const st
     facts_set_text(facts, FACT_PATH, recording->path);
     facts_set_count(facts, FACT_GMON_TICKS, recording->samples);
     facts_set_count(facts, FACT_GMON_ARCS, gmon->arcs.count);
-    facts_set_text(facts, FACT_GMON_RANGE, range_text(arena, recorded_range(gmon)));
+    facts_set_text(facts, FACT_GMON_RANGE, range_text(arena, recorded));
     facts_set_text(facts, FACT_GMON_FIT, fit_names[best.fit]);
     if (gmon->histograms.count)
         facts_set_count(facts, FACT_GMON_RATE, gmon->histograms.items[0].rate);
     if (best.library)
         set_binary_facts(arena, gmon, &best, facts);
-    const struct judge_request request = {
-        .subject = SUBJECT_PROFILE,
-        .facts = facts,
-        .syntax = best.library ? best.library->syntax : BUILD_SYSTEM_FLAGS,
-    };
-    enum verdict verdicts[METHOD_COUNT];
-    rules_judge(arena, audit->options->rules, &request, findings, verdicts);
+    judge_profile_facts(arena, audit, facts, best.library, findings);
 }

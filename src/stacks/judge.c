@@ -42,6 +42,11 @@ static struct loss blame_handler(const struct step *step, enum cause_kind kind)
     return blame(step, kind, step->index ? step->walk->sites[step->index - 1]->place : NULL);
 }
 
+static struct loss blame_missing_code(const struct step *step)
+{
+    return blame_here(step, step->site->place->module ? CAUSE_BINARY_MISSING : CAUSE_UNCHECKED);
+}
+
 static bool follows_records(const struct step *step)
 {
     return step->traits->method == METHOD_FP || step->traits->method == METHOD_FP_USER;
@@ -148,10 +153,9 @@ static enum cause_kind managed_fault(const struct site *site)
     const struct place *place = site->place;
     if (site->kind == SITE_MANAGED)
         return place->module->file->kind == MAPPED_JAVA ? CAUSE_JAVA : CAUSE_JIT;
-    for (size_t index = 0; place->symbol && index < COUNT_OF(bridges); index++)
-        if (string_starts_with(place->symbol, bridges[index]))
-            return CAUSE_JAVA;
-    return CAUSE_NONE;
+    return place->symbol && string_starts_with_any(place->symbol, bridges, COUNT_OF(bridges))
+               ? CAUSE_JAVA
+               : CAUSE_NONE;
 }
 
 static bool has_loaded_entry(const struct unwind_tables *tables, uint64_t address)
@@ -244,22 +248,68 @@ static struct loss check_skipping_opaque(const struct step *step)
     if (!step->site->is_exact)
         return blame_here(step, CAUSE_NO_FRAME_RECORD);
     /* One lost caller is allowed of a leaf, but only its code would show that it is one. */
-    const bool is_vdso = module->file && module->file->kind == MAPPED_VDSO;
+    const bool is_vdso = module && module->file && module->file->kind == MAPPED_VDSO;
     if (is_vdso || flow_link_past_one(step->grader, step->next, step->site->place) == LINK_DIRECT)
         return blame_here(step, CAUSE_NONE);
-    return blame_here(step, CAUSE_BINARY_MISSING);
+    return blame_missing_code(step);
+}
+
+/* Where the program returns into the C library, only a name or the code tells who called it. */
+static bool may_be_trampoline(const struct step *step)
+{
+    const struct place *place = step->site->place;
+    if (place->symbol || !root_is_c_library(place->module) || !step->index)
+        return false;
+    const struct module *below = step->walk->sites[step->index - 1]->place->module;
+    return !below || !below->is_system;
+}
+
+/*
+ * A walk of records skips frames without a trace, so it takes the code to vouch for one. The
+ * system's libraries are trusted, except in text of which nothing else could be checked either.
+ */
+static bool is_trusted(const struct step *step)
+{
+    const struct module *module = step->site->place->module;
+    if (step->site->kind != SITE_OPAQUE)
+        return true;
+    return module && module->is_system && !may_be_trampoline(step) &&
+           (step->grader->sees_program ||
+            step->grader->recording->call_graph != CALL_GRAPH_UNKNOWN);
 }
 
 static struct loss check_record_step(const struct step *step, enum link link)
 {
     const struct function *function = step->site->place->function;
+    if (!function && link == LINK_IMPOSSIBLE)
+        return check_skipping_opaque(step);
     if (!function)
-        return link == LINK_IMPOSSIBLE ? check_skipping_opaque(step) : blame_here(step, CAUSE_NONE);
+        return is_trusted(step) ? blame_here(step, CAUSE_NONE) : blame_missing_code(step);
     if (is_frameless_top(step))
         return check_leaf(step);
     const enum cause_kind fault =
         function->role == ROLE_FRAGMENT ? CAUSE_NONE : record_fault(step, function);
     return blame_here(step, !fault && link == LINK_IMPOSSIBLE ? CAUSE_UNEXPLAINED : fault);
+}
+
+/* Where only a walk of records would have lost a frame, and the method is not known. */
+static struct loss check_unknown_method(const struct step *step)
+{
+    const struct loss loss = check_record_step(step, LINK_POSSIBLE);
+    if (cause_specs[loss.kind].grade == GRADE_BROKEN)
+        return blame(step, CAUSE_UNCHECKED, loss.culprit);
+    return loss.kind == CAUSE_FRAMELESS_LEAF ? blame_here(step, CAUSE_NONE) : loss;
+}
+
+/* Names alone can be those of inlined functions, so they never rule a call out. */
+static enum link link_of(const struct step *step)
+{
+    struct site *next = step->next;
+    if (next->kind == SITE_CODE)
+        return flow_link(step->grader, next, step->site->place);
+    const bool is_direct = step->traits->method == METHOD_COUNT && next->place->function &&
+                           flow_calls(step->grader, next->place, step->site->place) == LINK_DIRECT;
+    return is_direct ? LINK_DIRECT : LINK_POSSIBLE;
 }
 
 /* For a step whose next frame is a true return address. */
@@ -275,18 +325,13 @@ static struct loss check_step(const struct step *step)
     }
     if (is_signal(step->walk, step->index + 1) || step->next->starts_context)
         return blame_here(step, CAUSE_NONE);
-    const enum link link = step->next->kind == SITE_CODE
-                               ? flow_link(step->grader, step->next, step->site->place)
-                               : LINK_POSSIBLE;
+    const enum link link = link_of(step);
     if (link == LINK_DIRECT)
         return blame_here(step, CAUSE_NONE);
-    if (by_records)
-        return check_record_step(step, link);
-    if (link == LINK_POSSIBLE)
-        return blame_here(step, CAUSE_NONE);
     if (step->traits->method == METHOD_DWARF)
-        return explain_tables(step, true);
-    return check_record_step(step, link);
+        return link == LINK_POSSIBLE ? blame_here(step, CAUSE_NONE) : explain_tables(step, true);
+    return by_records || link == LINK_IMPOSSIBLE ? check_record_step(step, link)
+                                                 : check_unknown_method(step);
 }
 
 static struct loss explain_leaf_stop(const struct step *step)
@@ -358,7 +403,7 @@ static struct loss explain_stop(const struct step *step)
                              : traits->method == METHOD_DWARF ? explain_tables(step, step->next)
                                                               : explain_either(step);
     const bool is_guess = loss.kind == CAUSE_UNEXPLAINED || loss.kind == CAUSE_WRONG_UNWIND_ENTRY;
-    return is_guess && may_be_root(step) ? blame_here(step, CAUSE_BINARY_MISSING) : loss;
+    return is_guess && may_be_root(step) ? blame_missing_code(step) : loss;
 }
 
 static bool has_true_caller(const struct step *step)
@@ -369,13 +414,14 @@ static bool has_true_caller(const struct step *step)
             next->is_signal_return || next->starts_context);
 }
 
-/* Whether the frames up to `index` end in a start routine, and then only the runtime's code. */
-static bool has_passed_start(struct grader *grader, const struct walk *walk, size_t index)
+/* Whether the frames from `first` to `index` end in a start routine and the runtime's code. */
+static bool has_passed_start(struct grader *grader, const struct walk *walk, size_t first,
+                             size_t index)
 {
     if (walk->traits.is_worker && index > 0 &&
         root_runs_async_task(walk->sites[index], walk->sites[index - 1]))
         return true;
-    for (size_t at = index + 1; at-- > 0;) {
+    for (size_t at = index + 1; at-- > first;) {
         const struct site *site = walk->sites[at];
         if (root_is_start_routine(grader, site, walk->traits.is_worker))
             return true;
@@ -383,14 +429,6 @@ static bool has_passed_start(struct grader *grader, const struct walk *walk, siz
             return false;
     }
     return false;
-}
-
-/* A walk of records skips frames without a trace, so it takes the code to vouch for one. */
-static bool is_unchecked(const struct step *step)
-{
-    const struct place *place = step->site->place;
-    return follows_records(step) && step->site->kind == SITE_OPAQUE && !place->function &&
-           !(place->module && place->module->is_system);
 }
 
 /* perf unwinds a copy when it reports, and stops at the kernel's limit unless told otherwise. */
@@ -422,6 +460,7 @@ struct loss judge_stack(struct grader *grader, const struct walk *walk)
     if (stale)
         return (struct loss){CAUSE_BINARY_MISSING, 0, stale->place};
     struct loss lesser = {CAUSE_NONE, 0, NULL};
+    size_t unsearched = 0; /* the first frame that was not yet tried as a start routine */
     size_t index = 0;
     for (; !root_is_at(grader, walk->sites[index]); index++) {
         const struct step step = {grader,
@@ -431,13 +470,14 @@ struct loss judge_stack(struct grader *grader, const struct walk *walk)
                                   walk->sites[index],
                                   index + 1 < walk->depth ? walk->sites[index + 1] : NULL};
         const bool goes_on = has_true_caller(&step);
-        struct loss loss = goes_on ? check_step(&step) : explain_stop(&step);
-        if (cause_specs[loss.kind].grade != GRADE_WHOLE && has_passed_start(grader, walk, index))
-            break;
+        const struct loss loss = goes_on ? check_step(&step) : explain_stop(&step);
+        if (cause_specs[loss.kind].grade != GRADE_WHOLE) {
+            if (has_passed_start(grader, walk, unsearched, index))
+                break;
+            unsearched = index + 1;
+        }
         if (cause_specs[loss.kind].grade == GRADE_BROKEN)
             return loss;
-        if (!loss.kind && is_unchecked(&step))
-            loss = blame_here(&step, CAUSE_BINARY_MISSING);
         if (loss.kind && cause_specs[lesser.kind].grade == GRADE_WHOLE)
             lesser = loss;
         if (!goes_on)

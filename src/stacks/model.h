@@ -23,10 +23,10 @@ struct module {
     uint64_t offset_shift; /* added to a mapped file offset, it gives one of `binary` */
 
     /* Each of these is worked out when it is first needed. */
-    const struct map *exports;        /* name to const struct function */
-    const struct map *hidden_callers; /* from a function to callers that the kernel's walk skips */
-    const struct map *entrances;      /* functions that a call from outside can land in */
-    const struct map *start_routines; /* their addresses */
+    const struct map *exports;         /* name to const struct function */
+    const struct map *hidden_callers;  /* from a function to callers that the kernel's walk skips */
+    const struct map *entrances;       /* functions that a call from outside can land in */
+    const struct map *thread_routines; /* the addresses that go to pthread_create */
 
     uint64_t samples;
     uint64_t self_samples;
@@ -43,7 +43,7 @@ struct place {
     const char *symbol;              /* as the binary or the recording has it, or NULL */
     bool is_root;
     /* What the recording's stacks show of it. */
-    uint64_t sightings;
+    double sightings; /* samples, once for each frame */
     struct place *frameless_caller;
     bool has_framed_caller;
     const struct outline *outline;
@@ -100,8 +100,10 @@ struct grader {
     VECTOR(struct site *) sites_by_id;
     struct cached_site *site_cache;
     struct map links;
-    enum method printed_method; /* what the addresses in `perf script` text show, or METHOD_COUNT */
-    int64_t moved_back_lead;    /* its samples whose callers were moved back, less the others */
+    /* For text that does not say how its stacks were taken. */
+    enum method shown_method; /* what the stacks themselves show, or METHOD_COUNT */
+    int64_t moved_back_lead;  /* the samples whose callers were moved back, less the others */
+    bool sees_program;        /* some frame lies in examined code that is not the system's */
 };
 
 /* `mapping` is NULL for a frame that was pasted as text. */
@@ -118,6 +120,15 @@ bool module_address(const struct module *module, uint64_t offset, uint64_t *addr
 
 struct place *place_of_function(struct grader *grader, struct module *module,
                                 const struct function *function);
+/* Without a symbol, all that is unknown in one module is one place. `module` may be NULL. */
+struct place *place_of_name(struct grader *grader, struct module *module, const char *symbol);
+/* `symbol` must live as long as the grader. */
+void place_set_name(struct grader *grader, struct place *place, const char *symbol);
+/* The one function among the inputs that a profiler prints so, or NULL. */
+struct place *place_of_printed_name(struct grader *grader, const char *name);
+/* Its function without return type, parameters and template arguments. */
+const char *place_brief_name(struct arena *arena, const struct place *place);
+
 struct site *site_at(struct grader *grader, const struct sample *sample, uint64_t address,
                      bool is_exact);
 struct site *site_of_pasted(struct grader *grader, const struct sample *sample, size_t index,
@@ -130,6 +141,12 @@ uint64_t site_instruction(const struct site *site);
 bool site_is_unframed(struct grader *grader, const struct site *site);
 /* Whether `site` is the kernel's signal trampoline, given the frame below it (or NULL). */
 bool site_is_signal(const struct site *site, const struct site *below);
+
+/* Whether it is a library or executable, and stacks pass through it. */
+static inline bool module_is_sampled_library(const struct module *module)
+{
+    return module->samples && (!module->file || module->file->kind == MAPPED_NATIVE);
+}
 
 static inline bool site_is_in_code(const struct site *site)
 {

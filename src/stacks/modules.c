@@ -1,22 +1,12 @@
 /* Pairs the files that a recording's processes mapped with the binaries at hand. */
-#include <sys/auxv.h>
-#include <sys/stat.h>
-#include <sys/utsname.h>
-
-#include "stacks/model.h"
+#include "stacks/modules.h"
 
 /* The page sizes that Linux uses on the ABIs here. */
 static const uint64_t page_sizes[] = {4096, 16384, 65536};
 
-struct wanted {
-    const struct mapped_file *file;
-    const struct mapping *mapping; /* or NULL */
-    enum abi abi;
-};
-
-static bool abi_fits(enum abi wanted, enum abi abi)
+bool module_abi_fits(enum abi wanted, enum abi abi)
 {
-    return wanted == ABI_ANY || wanted == abi || (abi_is_arm32(wanted) && abi_is_arm32(abi));
+    return wanted == ABI_ANY || abi_same_machine(wanted, abi);
 }
 
 static bool is_system_path(const char *path)
@@ -24,10 +14,7 @@ static bool is_system_path(const char *path)
     static const char *const roots[] = {"/system/",  "/system_ext/", "/apex/",      "/vendor/",
                                         "/product/", "/odm/",        "/lib/",       "/lib32/",
                                         "/lib64/",   "/usr/lib/",    "/usr/lib32/", "/usr/lib64/"};
-    for (size_t index = 0; index < COUNT_OF(roots); index++)
-        if (string_starts_with(path, roots[index]))
-            return true;
-    return false;
+    return string_starts_with_any(path, roots, COUNT_OF(roots));
 }
 
 static bool is_mapped_by_offset(const struct mapped_file *file)
@@ -64,7 +51,7 @@ static bool find_code_mapping(const struct image *image, const struct mapping *m
     return false;
 }
 
-static bool maps_code_of(const struct image *image, const struct mapping *mapping, uint64_t base)
+bool mapping_holds_code_of(const struct image *image, const struct mapping *mapping, uint64_t base)
 {
     uint64_t offset = 0;
     return mapping && find_code_mapping(image, mapping, &offset) &&
@@ -123,7 +110,7 @@ static unsigned likeness(const struct library *library, const struct wanted *wan
 {
     const struct mapped_file *file = wanted->file;
     const struct member *member = library->member;
-    if (!abi_fits(wanted->abi, library->abi) || !string_equal(member->name, file->name))
+    if (!module_abi_fits(wanted->abi, library->abi) || !string_equal(member->name, file->name))
         return 0;
     const bool same_place = string_ends_with(file->path, member->path) ||
                             (file->member && string_equal(file->member, member->entry));
@@ -164,20 +151,19 @@ static bool pair_with_input(struct grader *grader, struct module *module,
     return true;
 }
 
-static bool has_recorded_id(struct arena *arena, const struct mapped_file *file,
-                            const struct image *image)
+bool image_has_recorded_id(struct arena *arena, const struct mapped_file *file,
+                           const struct image *image)
 {
     return image->build_id.size && recorded_build_id_is(file, string_hex(arena, image->build_id));
 }
 
-static void adopt_image(struct grader *grader, struct module *module, const struct image *image,
+void module_adopt_image(struct grader *grader, struct module *module, const struct image *image,
                         const struct image *names, enum pairing pairing)
 {
     struct binary *binary = ARENA_NEW(grader->arena, struct binary);
     binary->image = image;
-    binary->tables = unwind_tables_read(grader->arena, image, NULL);
     binary->names = names;
-    binary->code = code_map_build(grader->arena, image, names, binary->tables);
+    binary_analyse(grader->arena, binary);
     set_binary(module, binary, pairing);
 }
 
@@ -192,7 +178,7 @@ static bool pair_with_symbols(struct grader *grader, struct module *module,
                                       wanted->file->build_id, &path)
             : NULL;
     if (same && !same->is_debug_only) {
-        adopt_image(grader, module, same, NULL, PAIRING_BUILD_ID);
+        module_adopt_image(grader, module, same, NULL, PAIRING_BUILD_ID);
         module->path = path;
         return true;
     }
@@ -203,16 +189,13 @@ static bool pair_with_symbols(struct grader *grader, struct module *module,
         if (!string_equal(member->name, wanted->file->name))
             continue;
         SCOPED_ARENA(scratch);
-        struct bytes content;
         struct error error;
-        const struct image *image = member_load(scratch, member, &content, &error)
-                                        ? image_open(scratch, content, &error)
-                                        : NULL;
-        if (!image || !abi_fits(wanted->abi, image->abi))
+        const struct image *image = member_open(scratch, member, &error);
+        if (!image || !module_abi_fits(wanted->abi, image->abi))
             continue;
         const bool is_stub = image_is_ndk_stub(image);
         const bool has_id = wanted->file->build_id != NULL;
-        if (is_stub || (has_id && !has_recorded_id(scratch, wanted->file, image))) {
+        if (is_stub || (has_id && !image_has_recorded_id(scratch, wanted->file, image))) {
             module->stale_path = member->path;
             module->stale_is_stub = is_stub;
         } else if (adopt(grader, module, member, has_id ? PAIRING_BUILD_ID : PAIRING_NAME)) {
@@ -220,105 +203,6 @@ static bool pair_with_symbols(struct grader *grader, struct module *module,
         }
     }
     return false;
-}
-
-static bool has_recorded_inode(const struct mapped_file *file)
-{
-    struct stat status;
-    return file->inode && stat(file->path, &status) == 0 && status.st_ino == file->inode;
-}
-
-/* A recorder that is killed writes neither build ids nor the kernel's release. */
-static bool was_recorded_here(const struct recording *recording, const struct mapped_file *file)
-{
-    struct utsname system;
-    if (recording->kernel_release)
-        return uname(&system) == 0 && string_equal(recording->kernel_release, system.release);
-    if (file->kind != MAPPED_VDSO)
-        return has_recorded_inode(file);
-    VECTOR_EACH(other, &recording->files)
-        if (has_recorded_inode(*other))
-            return true;
-    return false;
-}
-
-/* This process has the vDSO that every other of its ABI has on this kernel. */
-static struct bytes own_vdso(const struct mapping *mapping)
-{
-    const uint8_t *start = (const uint8_t *)getauxval(AT_SYSINFO_EHDR);
-    if (!start || !mapping || start[EI_CLASS] != ELFCLASS64)
-        return (struct bytes){NULL, 0};
-    Elf64_Ehdr header;
-    memcpy(&header, start, sizeof header);
-    return (struct bytes){start, header.e_shoff + (size_t)header.e_shnum * header.e_shentsize};
-}
-
-/* Under --symbols, or where a distribution's debug package puts it. */
-static const struct image *find_local_names(struct grader *grader, const struct image *image)
-{
-    if (!image->build_id.size)
-        return NULL;
-    struct arena *arena = grader->arena;
-    const char *id = string_hex(arena, image->build_id);
-    const char *path = NULL;
-    const struct image *names =
-        symbol_index_find_build(arena, grader->options->audit->symbols, id, &path);
-    struct bytes content;
-    struct error error;
-    if (!names &&
-        file_map(arena, arena_format(arena, "/usr/lib/debug/.build-id/%.2s/%s.debug", id, id + 2),
-                 &content, &error))
-        names = image_open(arena, content, &error);
-    return names && symbols_compare(arena, image, names).relation == RELATION_MATCH ? names : NULL;
-}
-
-/* As perf itself does, but only on evidence that it is the same file. */
-static void pair_locally(struct grader *grader, struct module *module, const struct wanted *wanted)
-{
-    const struct mapped_file *file = wanted->file;
-    struct arena *arena = arena_new();
-    struct bytes content = {NULL, 0};
-    struct error error;
-    if (string_equal(file->path, "[vdso]"))
-        content = own_vdso(wanted->mapping);
-    else if (file->path[0] == '/' && file_is_regular(file->path))
-        (void)file_map(arena, file->path, &content, &error);
-    const struct image *image = content.size ? image_open(arena, content, &error) : NULL;
-    if (!image || image->is_debug_only || !abi_fits(wanted->abi, image->abi) ||
-        !(file->build_id
-              ? has_recorded_id(arena, file, image)
-              : was_recorded_here(grader->recording, file) &&
-                    (file->kind == MAPPED_VDSO || maps_code_of(image, wanted->mapping, 0)))) {
-        arena_free(arena);
-        return;
-    }
-    arena_adopt(grader->arena, arena);
-    adopt_image(grader, module, image, find_local_names(grader, image), PAIRING_LOCAL);
-}
-
-void module_seek_locally(struct grader *grader, struct module *module, const char *name,
-                         uint64_t offset)
-{
-    const struct mapped_file *file = module->file;
-    if (module->was_sought_locally || module->pairing != PAIRING_NONE)
-        return;
-    module->was_sought_locally = true;
-    struct bytes content;
-    struct error error;
-    if (file->kind != MAPPED_NATIVE || file->path[0] != '/' || !file_is_regular(file->path) ||
-        !file_map(grader->arena, file->path, &content, &error))
-        return;
-    const struct image *image = image_open(grader->arena, content, &error);
-    uint64_t address = 0;
-    if (!image || image->is_debug_only || !image_offset_to_address(image, offset, &address))
-        return;
-    struct module found = *module;
-    adopt_image(grader, &found, image, find_local_names(grader, image), PAIRING_LOCAL);
-    const struct function *function = code_map_find(found.binary->code, address);
-    if (function && function->address == address && function->name &&
-        (string_equal(function->name, name) ||
-         strstr(symbol_demangle(grader->arena, function->name), name)))
-        *module = found;
 }
 
 void modules_mark_stale(struct grader *grader)
@@ -344,7 +228,7 @@ static const struct library *find_by_backtrace(struct grader *grader, const stru
                 return *item;
             continue;
         }
-        if (!member->entry || member->compressed || !abi_fits(wanted->abi, (*item)->abi) ||
+        if (!member->entry || member->compressed || !module_abi_fits(wanted->abi, (*item)->abi) ||
             file->apk_offset - member->data_offset >= member->size)
             continue;
         if (found)
@@ -359,11 +243,11 @@ static const struct library *find_in_apk(struct grader *grader, const struct wan
 {
     VECTOR_EACH(item, &grader->options->audit->libraries) {
         const struct member *member = (*item)->member;
-        if (!member->entry || member->compressed || !abi_fits(wanted->abi, (*item)->abi) ||
+        if (!member->entry || member->compressed || !module_abi_fits(wanted->abi, (*item)->abi) ||
             wanted->mapping->file_offset - member->data_offset >= member->size)
             continue;
         const struct binary *binary = open_member(grader, member);
-        if (binary && maps_code_of(binary->image, wanted->mapping, member->data_offset))
+        if (binary && mapping_holds_code_of(binary->image, wanted->mapping, member->data_offset))
             return *item;
     }
     return NULL;
@@ -414,7 +298,7 @@ static struct module *find_module(struct grader *grader, const struct wanted *wa
     if (pair_with_input(grader, module, wanted) || pair_with_symbols(grader, module, wanted))
         find_shift(module, wanted->mapping);
     else
-        pair_locally(grader, module, wanted);
+        module_pair_locally(grader, module, wanted);
     if (!module->binary && module->stale_path)
         module->pairing = PAIRING_STALE;
     else if (module->pairing != PAIRING_LOCAL && !module->stale_is_stub)

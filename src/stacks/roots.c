@@ -73,11 +73,10 @@ bool root_is_entry(const struct module *module, const struct function *function)
     return function == entry_function(module);
 }
 
-static bool is_c_library(const struct module *module)
+bool root_is_c_library(const struct module *module)
 {
-    return string_starts_with(module->name, "libc.so") ||
-           string_starts_with(module->name, "libc-") ||
-           string_starts_with(module->name, "libpthread");
+    static const char *const names[] = {"libc.so", "libc-", "libpthread", "ld-musl-"};
+    return string_starts_with_any(module->name, names, COUNT_OF(names));
 }
 
 /* What calls main or a thread's routine has no name in a stripped C library. It ends the thread. */
@@ -85,7 +84,7 @@ static bool is_unnamed_starter(struct grader *grader, const struct site *site)
 {
     struct place *place = site->place;
     if (place->symbol || !place->function || !site->follows_call || site->call.is_direct ||
-        !(is_c_library(place->module) || !place->module->binary->image->needed.count))
+        !(root_is_c_library(place->module) || !place->module->binary->image->needed.count))
         return false;
     const struct outline *outline = place_outline(grader, place);
     return outline->calls_kernel && !outline->returns;
@@ -96,7 +95,8 @@ bool root_starts_context(struct grader *grader, struct place *place)
     if (place->symbol)
         return string_equal(place->symbol, "__start_context") ||
                string_equal(place->symbol, "__startcontext");
-    return is_c_library(place->module) && place->function->size <= CONTEXT_STARTER_SIZE_LIMIT &&
+    return root_is_c_library(place->module) &&
+           place->function->size <= CONTEXT_STARTER_SIZE_LIMIT &&
            place->function->role == ROLE_CALLING && !place_outline(grader, place)->returns;
 }
 
@@ -108,16 +108,11 @@ bool root_is_at(struct grader *grader, struct site *site)
              is_unnamed_starter(grader, site)));
 }
 
-/* Adds the function whose address is made last before `call`: that is its argument. */
-static void add_argument(struct grader *grader, const struct outline *outline, uint64_t call,
-                         struct map *routines)
+/* The function whose address is made last before `call`, and so is its argument; or NULL. */
+static const struct function_pointer *argument_of(const struct outline *outline, uint64_t call)
 {
-    const struct function_pointer *last = NULL;
-    VECTOR_EACH(pointer, &outline->pointers)
-        if (call - pointer->made_at < ARGUMENT_DISTANCE_LIMIT)
-            last = pointer;
-    if (last)
-        map_enter(grader->arena, routines, &last->target, sizeof last->target)->value = routines;
+    const struct function_pointer *last = LAST_UP_TO_ADDRESS(&outline->pointers, call);
+    return last && call - last->made_at < ARGUMENT_DISTANCE_LIMIT ? last : NULL;
 }
 
 static const struct outline *outline_of(struct grader *grader, struct module *module,
@@ -126,26 +121,42 @@ static const struct outline *outline_of(struct grader *grader, struct module *mo
     return place_outline(grader, place_of_function(grader, module, function));
 }
 
-/* The entry point hands main to the C library, as callers of pthread_create do their routines. */
-static const struct map *find_start_routines(struct grader *grader, struct module *module)
+/* The entry point hands main to the C library. */
+static bool is_main(struct grader *grader, const struct place *place)
+{
+    const struct function *entry = entry_function(place->module);
+    const struct outline *start = entry ? outline_of(grader, place->module, entry) : NULL;
+    const struct function_pointer *argument =
+        start && !start->returns ? argument_of(start, entry->address + entry->size) : NULL;
+    return argument && argument->target == place->function->address;
+}
+
+static bool imports(const struct image *image, const char *name)
+{
+    for (size_t index = 0; index < image_symbol_count(image, SYMBOLS_DYNAMIC); index++) {
+        const struct symbol symbol = image_symbol(image, SYMBOLS_DYNAMIC, index);
+        if (!symbol.defined && string_equal(symbol.name, name))
+            return true;
+    }
+    return false;
+}
+
+/* This reads all of the module's code, so it is left until a thread's stack needs it. */
+static const struct map *find_thread_routines(struct grader *grader, struct module *module)
 {
     struct map *routines = ARENA_NEW(grader->arena, struct map);
     const struct binary *binary = module->binary;
-    const struct function *entry = entry_function(module);
-    const struct outline *start = entry ? outline_of(grader, module, entry) : NULL;
-    if (start && !start->returns)
-        add_argument(grader, start, entry->address + entry->size, routines);
-    for (size_t index = 0; index < image_symbol_count(binary->image, SYMBOLS_DYNAMIC); index++) {
-        const struct symbol symbol = image_symbol(binary->image, SYMBOLS_DYNAMIC, index);
-        if (symbol.defined || !string_equal(symbol.name, "pthread_create"))
-            continue;
-        const named_call_list calls =
-            code_find_calls(grader->arena, binary->image, binary->code, symbol.name);
-        VECTOR_EACH(call, &calls)
-            if (call->caller)
-                add_argument(grader, outline_of(grader, module, call->caller), call->address,
-                             routines);
-        break;
+    if (!imports(binary->image, "pthread_create"))
+        return routines;
+    const named_call_list calls =
+        code_find_calls(grader->arena, binary->image, binary->code, "pthread_create");
+    VECTOR_EACH(call, &calls) {
+        const struct function_pointer *routine =
+            call->caller ? argument_of(outline_of(grader, module, call->caller), call->address)
+                         : NULL;
+        if (routine)
+            map_enter(grader->arena, routines, &routine->target, sizeof routine->target)->value =
+                routines;
     }
     return routines;
 }
@@ -158,7 +169,7 @@ static bool ends_all_workers(const struct site *site)
 {
     const struct module *module = site->place->module;
     return !site->is_exact && !site->place->symbol && !site->ends_main_thread &&
-           (is_c_library(module) || string_starts_with(module->name, "libstdc++")) &&
+           (root_is_c_library(module) || string_starts_with(module->name, "libstdc++")) &&
            site->worker_ends >=
                GREATER(module->worker_ends - module->worker_ends / 10, LEAST_WORKER_ENDS);
 }
@@ -207,9 +218,13 @@ bool root_is_start_routine(struct grader *grader, const struct site *site, bool 
         return true;
     if (!function)
         return module && !module->binary && is_worker && ends_all_workers(site);
-    if (!module->start_routines)
-        module->start_routines = find_start_routines(grader, module);
-    return map_find(module->start_routines, &function->address, sizeof function->address) != NULL;
+    if (is_main(grader, site->place))
+        return true;
+    if (!is_worker)
+        return false;
+    if (!module->thread_routines)
+        module->thread_routines = find_thread_routines(grader, module);
+    return map_find(module->thread_routines, &function->address, sizeof function->address) != NULL;
 }
 
 bool root_calls(struct grader *grader, const struct place *leaf)

@@ -4,6 +4,7 @@
 #include "stacks/model.h"
 
 bool root_has_name(const char *symbol);
+bool root_is_c_library(const struct module *module);
 bool root_is_entry(const struct module *module, const struct function *function);
 /* Whether makecontext gives the start of this function to a coroutine as its return address. */
 bool root_starts_context(struct grader *grader, struct place *place);

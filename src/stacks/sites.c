@@ -1,73 +1,10 @@
 /* Turns the addresses and names of frames into sites, each made once. */
-#include <inttypes.h>
-
-#include "stacks/model.h"
 #include "stacks/roots.h"
 
 enum {
     SITE_CACHE_BITS = 15,
     ARM64_TAG_SHIFT = 56
 };
-
-static struct place *enter_place(struct grader *grader, struct module *module, const void *identity,
-                                 size_t size, bool *is_new)
-{
-    SCOPED_TEXT(key);
-    text_append_bytes(&key, &module, sizeof module);
-    text_append_bytes(&key, identity, size);
-    struct map_entry *entry = map_enter(grader->arena, &grader->places, key.data, key.length);
-    *is_new = !entry->value;
-    if (*is_new) {
-        struct place *place = entry->value = ARENA_NEW(grader->arena, struct place);
-        place->module = module;
-        place->frame.library = module ? module->name : NULL;
-    }
-    return entry->value;
-}
-
-static void name_place(struct grader *grader, struct place *place, const char *symbol)
-{
-    const char *version = strchr(symbol, '@');
-    if (version && version > symbol && !string_equal(version, "@plt") && place->function)
-        symbol = arena_substring(grader->arena, symbol, (size_t)(version - symbol));
-    place->symbol = symbol;
-    place->frame.function = symbol_demangle(grader->arena, symbol);
-    place->is_root = place->is_root || root_has_name(symbol);
-}
-
-struct place *place_of_function(struct grader *grader, struct module *module,
-                                const struct function *function)
-{
-    bool is_new = false;
-    const uint64_t identity[] = {0, function->address};
-    struct place *place = enter_place(grader, module, identity, sizeof identity, &is_new);
-    if (!is_new)
-        return place;
-    place->function = function;
-    place->is_root = root_is_entry(module, function);
-    if (function->name && function->in_plt)
-        place->frame.function =
-            arena_format(grader->arena, "%s@plt", symbol_demangle(grader->arena, function->name));
-    else if (function->name)
-        name_place(grader, place, function->name);
-    else
-        place->frame.function =
-            arena_format(grader->arena, "%s+0x%" PRIx64, module->name, function->address);
-    return place;
-}
-
-/* Without a symbol, all that is unknown in one module is one place. */
-static struct place *place_of_name(struct grader *grader, struct module *module, const char *symbol)
-{
-    bool is_new = false;
-    struct place *place =
-        enter_place(grader, module, symbol ? symbol : "", symbol ? strlen(symbol) : 0, &is_new);
-    if (is_new && symbol)
-        name_place(grader, place, arena_string(grader->arena, symbol));
-    else if (is_new)
-        place->frame.function = "[unknown]";
-    return place;
-}
 
 /* Sets `is_new` if the site has yet to be filled in. `owner` is its module or its place. */
 static struct site *enter_site(struct grader *grader, enum site_kind kind, const void *owner,
@@ -161,7 +98,7 @@ static struct site *code_site(struct grader *grader, struct module *module, uint
     site->place = function ? place_of_function(grader, module, function)
                            : place_of_name(grader, module, symbol);
     if (symbol && function && !function->in_plt && !site->place->symbol)
-        name_place(grader, site->place, arena_string(grader->arena, symbol));
+        place_set_name(grader, site->place, arena_string(grader->arena, symbol));
     return site;
 }
 
@@ -246,42 +183,10 @@ struct site *site_at(struct grader *grader, const struct sample *sample, uint64_
     return cached->site;
 }
 
-/* A name that several functions share maps to NULL. */
-static void index_name(struct arena *arena, struct map *index, const char *name, size_t length,
-                       struct place *place)
-{
-    const size_t count = index->entries.count;
-    struct map_entry *entry = map_enter(arena, index, name, length);
-    entry->value = index->entries.count > count || entry->value == place ? place : NULL;
-}
-
-/* Profilers print a function mangled, demangled, or demangled without its parameters. */
-static const struct map *index_functions(struct grader *grader)
-{
-    struct map *index = ARENA_NEW(grader->arena, struct map);
-    VECTOR_EACH(library, &grader->options->audit->libraries) {
-        struct module *module = module_of_library(grader, *library);
-        if (!module->binary || (*library)->kind == IMAGE_OBJECT)
-            continue;
-        VECTOR_EACH(function, &module->binary->code->functions) {
-            if (!function->name || function->in_plt)
-                continue;
-            struct place *place = place_of_function(grader, module, function);
-            const char *shown = place->frame.function;
-            index_name(grader->arena, index, function->name, strlen(function->name), place);
-            index_name(grader->arena, index, shown, strlen(shown), place);
-            index_name(grader->arena, index, shown, strcspn(shown, "("), place);
-        }
-    }
-    return index;
-}
-
 static struct site *site_of_name(struct grader *grader, const struct pasted_frame *frame,
                                  struct module *module, bool is_exact)
 {
-    if (!grader->functions_by_name)
-        grader->functions_by_name = index_functions(grader);
-    struct place *place = map_get(grader->functions_by_name, frame->function);
+    struct place *place = place_of_printed_name(grader, frame->function);
     if (!place || (module && module->binary != place->module->binary))
         return NULL;
     if (module)

@@ -1,7 +1,11 @@
 #include "stacks/summary.h"
 
+#include "stacks/flow.h"
+
 enum {
-    TRAIT_WORDS = sizeof(struct walk_traits) / sizeof(uint32_t)
+    TRAIT_WORDS = sizeof(struct walk_traits) / sizeof(uint32_t),
+    /* So many true callers for each false one show that tables were used. */
+    TABLE_PROOF_RATIO = 10,
 };
 
 const char *const stack_grade_names[GRADE_COUNT] = {"whole", "broken", "unjudged"};
@@ -21,11 +25,11 @@ double tally_share(const struct tally *tally, enum stack_grade grade)
     return tally->graded ? (double)tally->samples[grade] / (double)tally->graded : -1;
 }
 
-/* Folded stacks state their counts, which can be anything. */
-static void add_samples(uint64_t *total, uint64_t samples)
+/* For a map whose values are numbers of samples. The readers bound the sum of all. */
+static void count_under(struct arena *arena, struct map *map, const void *key, size_t key_size,
+                        uint64_t samples)
 {
-    if (__builtin_add_overflow(*total, samples, total))
-        *total = UINT64_MAX;
+    *(uint64_t *)map_obtain(arena, map, key, key_size, sizeof samples) += samples;
 }
 
 void stack_counts_add(struct arena *arena, struct stack_counts *counts, const struct walk *walk,
@@ -34,11 +38,8 @@ void stack_counts_add(struct arena *arena, struct stack_counts *counts, const st
     memcpy(counts->key, &walk->traits, sizeof walk->traits);
     for (size_t index = 0; index < walk->depth; index++)
         counts->key[TRAIT_WORDS + index] = walk->sites[index]->id;
-    struct map_entry *entry = map_enter(arena, &counts->stacks, counts->key,
-                                        (TRAIT_WORDS + walk->depth) * sizeof *counts->key);
-    if (!entry->value)
-        entry->value = ARENA_NEW(arena, uint64_t);
-    add_samples(entry->value, samples);
+    count_under(arena, &counts->stacks, counts->key,
+                (TRAIT_WORDS + walk->depth) * sizeof *counts->key, samples);
 }
 
 /* Returns its number of samples. */
@@ -47,7 +48,7 @@ static uint64_t load_walk(const struct grader *grader, const struct map_entry *e
 {
     memcpy(&walk->traits, entry->key, sizeof walk->traits);
     if (walk->traits.method == METHOD_COUNT)
-        walk->traits.method = (uint8_t)grader->printed_method;
+        walk->traits.method = (uint8_t)grader->shown_method;
     walk->depth = entry->key_size / sizeof(uint32_t) - TRAIT_WORDS;
     for (size_t index = 0; index < walk->depth; index++) {
         uint32_t id = 0;
@@ -55,6 +56,31 @@ static uint64_t load_walk(const struct grader *grader, const struct map_entry *e
         walk->sites[index] = grader->sites_by_id.items[id];
     }
     return *(const uint64_t *)entry->value;
+}
+
+/* A walk of records never finds the true caller of a function that has none for it to follow. */
+static bool shows_tables(struct grader *grader, const struct stack_counts *counts,
+                         struct walk *walk)
+{
+    double callers[LINK_DIRECT + 1] = {0};
+    VECTOR_EACH(entry, &counts->stacks.entries) {
+        const uint64_t samples = load_walk(grader, entry, walk);
+        for (size_t index = 1; index < walk->depth && walk->traits.method == METHOD_COUNT;
+             index++) {
+            const struct place *callee = walk->sites[index - 1]->place;
+            struct site *caller = walk->sites[index];
+            if (callee->is_root)
+                break;
+            if (!callee->function || !flow_hides_caller(callee->function))
+                continue;
+            if (caller->follows_call)
+                callers[flow_link(grader, caller, callee)] += (double)samples;
+            else if (!site_is_in_code(caller))
+                callers[LINK_IMPOSSIBLE] += (double)samples;
+        }
+    }
+    return callers[LINK_DIRECT] >
+           callers[LINK_IMPOSSIBLE] * TABLE_PROOF_RATIO + callers[LINK_POSSIBLE];
 }
 
 /* Notes where the stack ends, which is evidence of where threads start. */
@@ -67,8 +93,8 @@ static void note_end(const struct walk *walk, uint64_t samples)
     if (!last || !last->place->module)
         return;
     if (walk->traits.is_worker) {
-        add_samples(&last->worker_ends, samples);
-        add_samples(&last->place->module->worker_ends, samples);
+        last->worker_ends += samples;
+        last->place->module->worker_ends += samples;
     } else {
         last->ends_main_thread = true;
     }
@@ -79,7 +105,8 @@ static void note_calls(struct grader *grader, const struct walk *walk, uint64_t 
 {
     for (size_t index = 0; index < walk->depth; index++) {
         const struct site *site = walk->sites[index];
-        add_samples(&site->place->sightings, samples);
+        site->place->sightings += (double)samples;
+        grader->sees_program |= site->place->function && !site->place->module->is_system;
         const struct site *next = index + 1 < walk->depth ? walk->sites[index + 1] : NULL;
         if (!next || !next->follows_call || !next->place->function || !site->place->function ||
             (walk->traits.method != METHOD_DWARF && site_is_unframed(grader, site)))
@@ -98,7 +125,7 @@ static void count_unjudged(struct tally *tally, const struct walk *walk, uint64_
     bool is_rooted = false;
     for (; depth < walk->depth && site_is_in_code(walk->sites[depth]) && !is_rooted; depth++)
         is_rooted = walk->sites[depth]->place->is_root;
-    add_samples(&tally->unjudged_rooted, is_rooted ? samples : 0);
+    tally->unjudged_rooted += is_rooted ? samples : 0;
     tally->unjudged_frames += (double)depth * (double)samples;
 }
 
@@ -123,12 +150,12 @@ static void count_modules(const struct walk *walk, const void *identity, uint64_
         if (!module || module->last_counted == identity)
             continue;
         module->last_counted = identity;
-        add_samples(&module->samples, samples);
+        module->samples += samples;
         if (index > 0)
             continue;
-        add_samples(&module->self_samples, samples);
+        module->self_samples += samples;
         if (!place->symbol && !(place->function && place->function->role == ROLE_STUB))
-            add_samples(&module->unnamed_samples, samples);
+            module->unnamed_samples += samples;
     }
 }
 
@@ -153,14 +180,10 @@ static const struct cause *count_cause(struct summary *summary, const struct los
         entry->value = arena_copy(arena, &first, sizeof first);
     }
     struct ranked_cause *ranked = entry->value;
-    add_samples(&ranked->cause.samples, samples);
+    ranked->cause.samples += samples;
     if (loss->culprit && (loss->culprit->symbol || loss->culprit->function) &&
-        loss->kind != CAUSE_BINARY_MISSING) {
-        entry = map_enter(arena, &ranked->culprits, &loss->culprit, sizeof loss->culprit);
-        if (!entry->value)
-            entry->value = ARENA_NEW(arena, uint64_t);
-        add_samples(entry->value, samples);
-    }
+        loss->kind != CAUSE_BINARY_MISSING)
+        count_under(arena, &ranked->culprits, &loss->culprit, sizeof loss->culprit, samples);
     return &ranked->cause;
 }
 
@@ -176,10 +199,7 @@ static void merge_stack(struct summary *summary, const struct walk *walk, const 
         const struct stack_frame *frame = &walk->sites[index]->place->frame;
         text_append_bytes(key, &frame, sizeof frame);
     }
-    struct map_entry *entry = map_enter(summary->scratch, &summary->merged, key->data, key->length);
-    if (!entry->value)
-        entry->value = ARENA_NEW(summary->scratch, uint64_t);
-    add_samples(entry->value, samples);
+    count_under(summary->scratch, &summary->merged, key->data, key->length, samples);
 }
 
 static void grade(struct summary *summary, const struct walk *walk, const void *identity,
@@ -190,8 +210,8 @@ static void grade(struct summary *summary, const struct walk *walk, const void *
     struct tally *tally = walk->traits.is_alternative
                               ? &diagnosis->alternatives[walk->traits.method]
                               : &diagnosis->tally;
-    add_samples(&tally->graded, samples);
-    add_samples(&tally->samples[cause_specs[loss.kind].grade], samples);
+    tally->graded += samples;
+    tally->samples[cause_specs[loss.kind].grade] += samples;
     if (walk->traits.is_alternative)
         return;
     if (cause_specs[loss.kind].grade == GRADE_UNJUDGED)
@@ -229,7 +249,7 @@ static void list_stacks(struct summary *summary)
         const struct map_entry *entry = ranked[index];
         struct graded_stack stack = {.samples = *(const uint64_t *)entry->value};
         if (index >= DIAGNOSIS_STACK_LIMIT) {
-            add_samples(&diagnosis->unlisted_samples, stack.samples);
+            diagnosis->unlisted_samples += stack.samples;
             continue;
         }
         const size_t head = sizeof stack.cause + sizeof stack.break_index;
@@ -257,33 +277,6 @@ static int compare_causes(const void *first, const void *second)
                                      : compare_names(left->cause.library, right->cause.library);
 }
 
-static const char *brief_name(struct arena *arena, const char *name)
-{
-    /* The brackets of an operator do not pair, and one in front starts a Rust type. */
-    if (strstr(name, "operator") || name[0] == '<' ||
-        (!string_ends_with(name, ")") && !strstr(name, ") ")))
-        return name;
-    SCOPED_TEXT(brief);
-    size_t depth = 0;
-    for (const char *at = name;
-         *at && (depth || *at != '(' || string_starts_with(at, "(anonymous"));) {
-        const char *after = string_after(at, "(anonymous namespace)::");
-        if (after) {
-            at = after;
-            continue;
-        }
-        if (!depth && *at == ' ')
-            text_truncate(&brief, 0);
-        else if (!depth)
-            text_append_char(&brief, *at);
-        depth += *at == '<';
-        if (*at == '>' && depth && --depth == 0)
-            text_append_char(&brief, '>');
-        at++;
-    }
-    return brief.length ? arena_string(arena, text_string(&brief)) : name;
-}
-
 static void list_culprits(struct summary *summary, struct ranked_cause *ranked)
 {
     const struct map_entry **entries = rank_counted(summary->scratch, &ranked->culprits);
@@ -294,7 +287,7 @@ static void list_culprits(struct summary *summary, struct ranked_cause *ranked)
             ranked->worst = place;
         VECTOR_PUSH(summary->grader->arena, &ranked->cause.culprits,
                     (struct culprit){place->frame.function,
-                                     brief_name(summary->grader->arena, place->frame.function),
+                                     place_brief_name(summary->grader->arena, place),
                                      *(const uint64_t *)entries[index]->value});
     }
 }
@@ -332,7 +325,7 @@ static void list_libraries(struct grader *grader, struct diagnosis *diagnosis)
 {
     VECTOR_EACH(entry, &grader->modules.entries) {
         const struct module *module = entry->value;
-        if (!module->samples || (module->file && module->file->kind != MAPPED_NATIVE))
+        if (!module_is_sampled_library(module))
             continue;
         const struct sampled_library library = {
             .name = module->name,
@@ -354,6 +347,11 @@ ranked_cause_list summarise(struct grader *grader, const struct stack_counts *co
     SCOPED_ARENA(scratch);
     struct summary summary = {.grader = grader, .diagnosis = diagnosis, .scratch = scratch};
     modules_mark_stale(grader);
+    if (diagnosis->method == METHOD_COUNT) {
+        if (grader->shown_method == METHOD_COUNT && shows_tables(grader, counts, walk))
+            grader->shown_method = METHOD_DWARF;
+        diagnosis->method = grader->shown_method;
+    }
     VECTOR_EACH(entry, &counts->stacks.entries) {
         const uint64_t samples = load_walk(grader, entry, walk);
         if (walk->traits.is_alternative)

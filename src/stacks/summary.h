@@ -24,7 +24,3 @@ void stack_counts_add(struct arena *arena, struct stack_counts *counts, const st
 /* Fills the diagnosis but for its findings. `walk` is room to work in. */
 ranked_cause_list summarise(struct grader *grader, const struct stack_counts *counts,
                             struct walk *walk, struct diagnosis *diagnosis);
-
-/* Words the causes and the state of the recording as findings, and sets each cause's rule. */
-void judge_findings(struct grader *grader, const ranked_cause_list *causes,
-                    struct diagnosis *diagnosis);

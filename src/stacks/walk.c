@@ -29,6 +29,7 @@ static void start_walk(const struct sample *sample, enum method method, bool is_
         .method = (uint8_t)method,
         .abi = (uint8_t)sample->abi,
         .is_ours = is_ours,
+        /* Text may give only one of the two ids. */
         .is_worker = sample->tid != sample->pid || sample->pasted,
         .has_tagged_stack =
             sample->abi == ABI_ARM64 && sample->registers && sample->registers->sp >> 56,
@@ -92,7 +93,7 @@ static enum walk_end recorded_end(const struct recording *recording, const struc
 }
 
 /* perf's unwinder moves each caller back into its call, and the kernel's walk does not. */
-static void note_printed_method(struct grader *grader, const struct walk *walk)
+static void note_shown_method(struct grader *grader, const struct walk *walk)
 {
     for (size_t index = 1; index < walk->depth; index++) {
         const struct site *site = walk->sites[index];
@@ -100,7 +101,7 @@ static void note_printed_method(struct grader *grader, const struct walk *walk)
         if (!site->follows_call || abi_is_arm32(site->place->module->binary->image->abi))
             continue;
         grader->moved_back_lead += site->is_moved_back ? 1 : -1;
-        grader->printed_method = grader->moved_back_lead > 0 ? METHOD_DWARF : METHOD_FP;
+        grader->shown_method = grader->moved_back_lead > 0 ? METHOD_DWARF : METHOD_FP;
         return;
     }
 }
@@ -119,7 +120,7 @@ void walk_recorded(struct grader *grader, const struct sample *sample, enum meth
             break;
     }
     if (method == METHOD_COUNT && grader->recording->format == RECORDING_PERF_SCRIPT)
-        note_printed_method(grader, walk);
+        note_shown_method(grader, walk);
 }
 
 static struct stack_copy stack_of(const struct grader *grader, const struct sample *sample)

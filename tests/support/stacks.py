@@ -1,15 +1,18 @@
 """A small program whose true stack is known, and recordings of it for `diagnose` to grade."""
 
 import re
+import shutil
 import struct
 import subprocess
+from pathlib import Path
 
 from support import toolchain
 from support.recording import Recording
-from support.tool import FIXTURES, ask, need, run
+from support.tool import BUILD, FIXTURES, ask, need, run, write
 from support.toolchain import KEEP_FRAMES, LLVM
 
 SOURCE = FIXTURES / "stacks" / "snapshot.c"
+PRINTER = BUILD / "tests" / "stacks" / "print_stacks"
 CHAIN = ["inner", "middle", "outer", "_start"]
 DEVICE_PATH = "/data/local/tmp/game"
 # The machine of each compiler, as uname and as QEMU name it.
@@ -90,6 +93,23 @@ class Program:
         top = registers["x2" if self.machine == "riscv64" else "sp"]
         recording.sample(registers=registers, stack=memory[top - context :])
         return recording
+
+
+def host_program(source, compiler, *flags):
+    """A program of fixtures/stacks, built for this machine into the working directory."""
+    source = FIXTURES / "stacks" / source
+    command = [compiler, "-O2", "-pthread", "-Wl,--build-id", *flags, source, "-lm"]
+    return Path(shutil.copy(toolchain.cached(source.stem, command, source), "."))
+
+
+def perf_record(call_graph, program, *arguments, frequency=4000):
+    options = ["-e", "cpu-clock:u", "-F", frequency, "--call-graph", call_graph, "-N", "-q"]
+    run("perf", "record", *options, "-o", "perf.data", program.resolve(), *arguments)
+    return Path("perf.data")
+
+
+def perf_script(recording, *options):
+    return write("script.txt", run("perf", "script", *options, "-i", recording))
 
 
 def diagnose(recording, *arguments):

@@ -1,0 +1,16 @@
+/* Hands what a recording shows to the rules. */
+#pragma once
+
+#include "stacks/summary.h"
+
+/* Words the causes and the state of the recording as findings, and sets each cause's rule. */
+void judge_findings(struct grader *grader, const ranked_cause_list *causes,
+                    struct diagnosis *diagnosis);
+
+/* Says why gprof would make nothing, or nonsense, of a gmon.out, given the audit's binaries. */
+void gmon_judge(struct arena *arena, const struct recording *recording, const struct audit *audit,
+                finding_list *findings);
+
+/* The fixes are worded for the build system of `library`, which may be NULL. */
+void judge_profile_facts(struct arena *arena, const struct audit *audit, const struct facts *facts,
+                         const struct library *library, finding_list *findings);

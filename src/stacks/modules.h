@@ -1,0 +1,22 @@
+/* What the ways of finding a mapped file's binary share. */
+#pragma once
+
+#include "stacks/model.h"
+
+/* A mapped file whose binary is sought. */
+struct wanted {
+    const struct mapped_file *file;
+    const struct mapping *mapping; /* or NULL */
+    enum abi abi;
+};
+
+bool module_abi_fits(enum abi wanted, enum abi abi);
+/* Whether a loader would make `mapping` (or NULL) of the image, which starts at offset `base`. */
+bool mapping_holds_code_of(const struct image *image, const struct mapping *mapping, uint64_t base);
+bool image_has_recorded_id(struct arena *arena, const struct mapped_file *file,
+                           const struct image *image);
+/* For a binary that is no input. `names` is its symbol file, or NULL. */
+void module_adopt_image(struct grader *grader, struct module *module, const struct image *image,
+                        const struct image *names, enum pairing pairing);
+/* Takes the file at its recorded path, as perf does, but only on evidence that it is the same. */
+void module_pair_locally(struct grader *grader, struct module *module, const struct wanted *wanted);

@@ -1,0 +1,56 @@
+"""Text does not say how its stacks were taken, so each step needs evidence of its own."""
+
+import pytest
+from support.stacks import CHAIN, Program, culprit, diagnose
+from support.tool import write
+from support.toolchain import OMIT_FRAMES
+
+# What a walk of records gives where `middle` keeps none.
+SKIPPING = ["inner", "middle", "_start"]
+
+
+def folded(names):
+    return write("stacks.txt", ";".join(reversed(names)) + " 10\n")
+
+
+def script(names, path):
+    frames = "".join(f"\t{0x1100 + 64 * n:x} {name}+0x8 ({path})\n" for n, name in enumerate(names))
+    return write("stacks.txt", f"game 12 52.100000: 250000 cpu-clock:\n{frames}")
+
+
+def fate(report):
+    (stack,) = report["profile"]["stacks"]
+    return stack["grade"], stack["rule"]
+
+
+@pytest.mark.parametrize("path", ["/opt/absent/game", "/usr/lib/absent/game"])
+def test_text_without_a_binary_is_not_judged(path):
+    report = diagnose(script(SKIPPING, path))
+    assert (fate(report), report.status) == (("unjudged", "profile-binary-missing"), 1)
+    assert "--for dwarf" in report.finding("profile-binary-missing")["fix"]
+
+
+def test_names_are_enough_once_the_stacks_are_said_to_come_from_tables():
+    assert fate(diagnose(folded(CHAIN), "--for", "dwarf")) == ("whole", None)
+
+
+def test_function_without_a_record_needs_a_caller_that_calls_it():
+    program = Program(middle=OMIT_FRAMES)
+    assert fate(diagnose(folded(CHAIN), program.path)) == ("whole", None)
+    report = diagnose(folded(SKIPPING), program.path)
+    assert (fate(report), culprit(report)) == (("unjudged", "profile-unchecked"), "middle")
+    report = diagnose(folded(SKIPPING), program.path, "--for", "fp")
+    assert fate(report) == ("broken", "profile-no-frame-record")
+
+
+@pytest.mark.parametrize("by_tables", [True, False])
+def test_true_caller_of_a_function_without_a_record_shows_tables(by_tables):
+    program = Program("x86_64", middle=OMIT_FRAMES)
+    pc, *returns = program.stack(without=[] if by_tables else ["outer"])
+    frames = "".join(
+        f"  vaddr_in_file: {address:x}\n  file: /data/game\n"
+        for address in [pc, *(address - 1 for address in returns)]
+    )
+    report = diagnose(write("stacks.txt", f"sample:\n{frames}"), program.path)
+    assert report["profile"]["method"] == ("dwarf" if by_tables else None)
+    assert fate(report) == (("whole", None) if by_tables else ("broken", "profile-no-frame-record"))
