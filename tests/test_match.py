@@ -5,6 +5,7 @@ from pathlib import Path
 
 import pytest
 from support.inspection import (
+    NO_ID,
     SPLITTERS,
     TARGETS,
     build_id,
@@ -27,7 +28,6 @@ from support.toolchain import (
     stripped,
 )
 
-NO_ID = ["-Wl,--build-id=none"]
 MEMBER = "lib/arm64-v8a/libgame.so"
 
 

@@ -6,6 +6,7 @@ from pathlib import Path
 
 import pytest
 from support.inspection import (
+    NO_ID,
     SPLITTERS,
     build_id,
     copy,
@@ -19,7 +20,6 @@ from support.recording import Recording
 from support.tool import ask, run, stackready, write
 from support.toolchain import LLVM, library, make_apk, source_file, stripped
 
-NO_ID = ["-Wl,--build-id=none"]
 DEVICE_PATH = "/data/app/game/lib/arm64/libgame.so"
 
 

@@ -5,7 +5,6 @@
 
 struct compile_unit {
     const char *name;       /* its source file; never NULL */
-    const char *directory;  /* where it was compiled, or NULL */
     const char *producer;   /* the compiler, with its flags if they were recorded; or NULL */
     enum debug_level level; /* DEBUG_LINES or DEBUG_FULL; DEBUG_NONE without a line table */
     const char *split_name; /* the .dwo file of a skeleton unit, or NULL */

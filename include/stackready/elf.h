@@ -45,7 +45,7 @@ struct code_region {
     uint64_t address;
     uint64_t offset;
     uint64_t size;
-    struct bytes content; /* empty in a debug-only file */
+    struct bytes content; /* empty in a debug-only file, and in any other `size` bytes */
     bool is_plt;
     bool may_hold_data; /* a whole segment, which can hold tables and constants too */
 };
@@ -76,7 +76,6 @@ struct image {
     unsigned packing;            /* of enum packing */
     uint64_t page_alignment;     /* the smallest PT_LOAD alignment; 0 in an object */
     uint32_t android_api;        /* from .note.android.ident, or 0 */
-    const char *ndk_version;     /* such as "r26b", or NULL */
     struct image_tables *tables; /* private to src/elf */
 };
 
@@ -88,6 +87,8 @@ bool bytes_hold_object(struct bytes bytes);
 const struct section *image_section(const struct image *image, const char *name);
 /* The first segment of that PT_* type, or NULL. */
 const struct segment *image_segment(const struct image *image, uint32_t type);
+/* The executable region that holds `address`, or NULL. */
+const struct code_region *image_code_at(const struct image *image, uint64_t address);
 /* The section's content, decompressed (zlib, zstd, .zdebug) into `arena` if need be. */
 bool image_section_content(struct arena *arena, const struct image *image,
                            const struct section *section, struct bytes *content,

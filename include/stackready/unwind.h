@@ -45,9 +45,6 @@ struct unwind_tables {
 struct unwind_tables *unwind_tables_read(struct arena *arena, const struct image *image,
                                          const struct image *symbols);
 
-/* The executable region that holds `address`, or NULL. */
-const struct code_region *image_code_at(const struct image *image, uint64_t address);
-
 /* The entry of one table that covers `address`, usable or not; or NULL. */
 const struct unwind_entry *unwind_find(const struct unwind_tables *tables, enum unwind_table table,
                                        uint64_t address);

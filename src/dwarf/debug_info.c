@@ -6,7 +6,7 @@ struct gathering {
     struct arena *arena;
     struct arena *scratch;
     struct debug_info *info;
-    struct map strings; /* by their address in the sections: units share producers and folders */
+    struct map strings; /* by their address in the sections: units share producers */
     range_list code;
     bool has_line_section;
     struct split_finder *finder;
@@ -40,7 +40,6 @@ static struct compile_unit describe_unit(struct gathering *gathering, const stru
         name = head->split_name ? head->split_name : "";
     return (struct compile_unit){
         .name = keep(gathering, name),
-        .directory = keep(gathering, head->directory),
         .producer = keep(gathering, producer),
         .level = !has_lines ? DEBUG_NONE : (has_types ? DEBUG_FULL : DEBUG_LINES),
         .split_name = keep(gathering, head->split_name),

@@ -31,6 +31,22 @@ const struct segment *image_segment(const struct image *image, uint32_t type)
     return NULL;
 }
 
+/* It runs for every branch, so it has a search of its own. */
+const struct code_region *image_code_at(const struct image *image, uint64_t address)
+{
+    for (size_t low = 0, high = image->code.count; low < high;) {
+        const size_t middle = low + (high - low) / 2;
+        const struct code_region *region = &image->code.items[middle];
+        if (address < region->address)
+            high = middle;
+        else if (address - region->address >= region->size)
+            low = middle + 1;
+        else
+            return region;
+    }
+    return NULL;
+}
+
 struct bytes image_bytes_at(const struct image *image, uint64_t address)
 {
     struct bytes rest = {NULL, 0};
@@ -167,7 +183,7 @@ struct image *image_open(struct arena *arena, struct bytes bytes, struct error *
     VECTOR_SORT(&image->code, compare_regions);
     if (!check_code(image, error))
         return NULL;
-    notes_read(arena, image);
+    notes_read(image);
     read_debug_link(image);
     image->packing = relocations_packing(image);
     image->page_alignment = smallest_load_alignment(image);

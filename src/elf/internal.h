@@ -55,7 +55,7 @@ bool relocation_take(const struct image *image, struct cursor *table, bool has_a
 
 bool headers_read(struct arena *arena, struct image *image, struct error *error);
 void dynamic_read(struct arena *arena, struct image *image);
-void notes_read(struct arena *arena, struct image *image);
+void notes_read(struct image *image);
 void symbols_locate(struct image *image);
 /* Replaces the image's bytes with a relocated copy of its loadable sections. */
 bool object_link(struct arena *arena, struct image *image, struct error *error);

@@ -1,25 +1,12 @@
-/* The build id, and what the NDK records about itself. */
+/* The build id, and the API level that the NDK records. */
 #include "elf/internal.h"
 
 #define NOTE_ANDROID_IDENT 1
 #define NOTE_HEADER_SIZE 12
-#define NDK_VERSION_SIZE 64
 /* Far above any real file's notes; headers can name the same bytes again and again. */
 #define NOTE_BYTES_LIMIT ((size_t)1 << 24)
 
-static void read_android_note(struct arena *arena, struct image *image, struct bytes content)
-{
-    if (content.size < 4 || image->android_api)
-        return;
-    image->android_api = image_u32(image, content.data);
-    if (content.size >= 4 + NDK_VERSION_SIZE && content.data[4]) {
-        const char *version = (const char *)content.data + 4;
-        image->ndk_version = arena_substring(arena, version, strnlen(version, NDK_VERSION_SIZE));
-    }
-}
-
-static void read_notes(struct arena *arena, struct image *image, struct bytes notes,
-                       uint64_t alignment, size_t *budget)
+static void read_notes(struct image *image, struct bytes notes, uint64_t alignment, size_t *budget)
 {
     const size_t padding_mask = alignment == 8 ? 7 : 3;
     if (!notes.data)
@@ -37,21 +24,22 @@ static void read_notes(struct arena *arena, struct image *image, struct bytes no
         cursor_skip(&cursor, -cursor.offset & padding_mask);
         if (type == NT_GNU_BUILD_ID && bytes_start_with(owner, "GNU", 4) && !image->build_id.size)
             image->build_id = content;
-        else if (type == NOTE_ANDROID_IDENT && bytes_start_with(owner, "Android", 8))
-            read_android_note(arena, image, content);
+        else if (type == NOTE_ANDROID_IDENT && bytes_start_with(owner, "Android", 8) &&
+                 content.size >= 4 && !image->android_api)
+            image->android_api = image_u32(image, content.data);
     }
 }
 
-void notes_read(struct arena *arena, struct image *image)
+void notes_read(struct image *image)
 {
     size_t budget = NOTE_BYTES_LIMIT;
     VECTOR_EACH(section, &image->sections)
         if (section->type == SHT_NOTE)
-            read_notes(arena, image, section->content, section->alignment, &budget);
+            read_notes(image, section->content, section->alignment, &budget);
     VECTOR_EACH(segment, &image->segments) {
         struct bytes notes;
         if (segment->type == PT_NOTE && !image->is_debug_only &&
             bytes_slice(image->bytes, segment->offset, segment->file_size, &notes))
-            read_notes(arena, image, notes, segment->alignment, &budget);
+            read_notes(image, notes, segment->alignment, &budget);
     }
 }

@@ -2,7 +2,6 @@
 #include "unwind/tables.h"
 
 #include <elf.h>
-#include <stdlib.h>
 
 #include "unwind/cfi.h"
 #include "unwind/exidx.h"
@@ -12,20 +11,6 @@ const char *const unwind_table_names[UNWIND_TABLE_COUNT] = {
     [UNWIND_DEBUG_FRAME] = "debug_frame",
     [UNWIND_ARM_EXIDX] = "arm_exidx",
 };
-
-static int compare_with_region(const void *key, const void *item)
-{
-    const uint64_t address = *(const uint64_t *)key;
-    const struct code_region *region = item;
-    return address < region->address ? -1 : address - region->address >= region->size;
-}
-
-const struct code_region *image_code_at(const struct image *image, uint64_t address)
-{
-    return image->code.count ? bsearch(&address, image->code.items, image->code.count,
-                                       sizeof *image->code.items, compare_with_region)
-                             : NULL;
-}
 
 static int compare_entries(const void *first, const void *second)
 {

@@ -53,10 +53,10 @@ static json_t *list_units(const struct debug_info *info)
             if (debug_info_unit_at(info, each->range.start) == unit)
                 json_array_append_new(ranges, json_pack("[II]", (json_int_t)each->range.start,
                                                         (json_int_t)each->range.end));
-        json_array_append_new(units, json_pack("{ssss?ss?sssbso}", "name", unit->name, "directory",
-                                               unit->directory, "producer", unit->producer, "level",
-                                               debug_level_names[unit->level], "split_missing",
-                                               unit->split_missing, "ranges", ranges));
+        json_array_append_new(units,
+                              json_pack("{ssss?sssbso}", "name", unit->name, "producer",
+                                        unit->producer, "level", debug_level_names[unit->level],
+                                        "split_missing", unit->split_missing, "ranges", ranges));
     }
     return units;
 }
@@ -75,13 +75,12 @@ static json_t *describe(struct arena *arena, const struct image *image,
     const string_list strings = image_section_strings(arena, image, ".comment");
     VECTOR_EACH(string, &strings)
         json_array_append_new(comments, json_string(*string));
-    return json_pack("{ss ss ss? sb si si ss? so so so so so so so? so ss?}", "abi",
+    return json_pack("{ss ss ss? sb si si so so so so so so so? so ss?}", "abi",
                      abi_names[image->abi], "build_id", string_hex(arena, image->build_id),
                      "soname", image->soname, "debug_only", image->is_debug_only, "packing",
-                     (int)image->packing, "android_api", (int)image->android_api, "ndk_version",
-                     image->ndk_version, "code", code, "comments", comments, "sections",
-                     list_sections(arena, image), "relocations", relocations, "symtab",
-                     list_symbols(arena, image, SYMBOLS_STATIC), "dynsym",
+                     (int)image->packing, "android_api", (int)image->android_api, "code", code,
+                     "comments", comments, "sections", list_sections(arena, image), "relocations",
+                     relocations, "symtab", list_symbols(arena, image, SYMBOLS_STATIC), "dynsym",
                      list_symbols(arena, image, SYMBOLS_DYNAMIC), "mini",
                      mini ? list_symbols(arena, mini, SYMBOLS_STATIC) : NULL, "units",
                      list_units(info), "damage", info->damage);

@@ -6,9 +6,10 @@ import struct
 from pathlib import Path
 
 from support.tool import BUILD, run, write
-from support.toolchain import LLVM, cached
+from support.toolchain import LLVM, stripped
 
 TARGETS = ["arm", "thumb", "arm64", "x86", "x86_64", "riscv64"]
+NO_ID = ["-Wl,--build-id=none"]
 SPLITTERS = {
     "llvm": lambda path, out: run(f"llvm-objcopy{LLVM}", "--only-keep-debug", path, out),
     "gnu": lambda path, out: run("aarch64-linux-gnu-objcopy", "--only-keep-debug", path, out),
@@ -41,7 +42,7 @@ def functions(path):
 
 
 def without_sections(path):
-    return cached(Path(path).name, [f"llvm-strip{LLVM}", "--strip-sections", path], path)
+    return stripped(path, "--strip-sections")
 
 
 def debug_only(path, out, splitter="llvm"):
