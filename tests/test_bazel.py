@@ -1,8 +1,11 @@
-"""Bazel's .bazelrc."""
+"""Bazel's .bazelrc and BUILD files. The order of flags is that of Bazel's CcCompilationHelper."""
+
+import os
 
 import pytest
 from support.configs import config, configs, project, refusal, remarks, where, written
 
+KEEP, OMIT = "-fno-omit-frame-pointer", "-fomit-frame-pointer"
 RC = """build --cxxopt=-fcxx --copt=-fbuild --config=inner --copt -fafter  # a comment
 common --copt=-fcommon
 import %workspace%/tools/more.rc
@@ -30,7 +33,7 @@ def test_configs_choose_the_abis_and_the_mode(tmp_path):
     assert found == {"armeabi-v7a": ("omitted", "thumb"), "x86_64": ("omitted", None)}
     both = config(path, "--variant", "android,frames,codec", "--abi", "x86_64")
     last = [written(unit["flags"])[-1] for unit in both["units"]]
-    assert last == ["-fcxx", "-fomit-frame-pointer"]
+    assert last == ["-fcxx", "-fno-omit-frame-pointer", "-fomit-frame-pointer"]
     assert written(both["link_flags"]) == ["-Wl,-S"]
     assert "android, frames, codec" in refusal(path, "--variant", "absent")
 
@@ -49,8 +52,17 @@ def test_bad_input_names_its_line(tmp_path, text, cause):
     assert ".bazelrc:2: " in message and cause in message
 
 
-@pytest.mark.parametrize("value, expected", [("", "omitted"), ("=false", "kept")])
-def test_the_hosts_config_stands_where_it_is_enabled(tmp_path, value, expected):
+@pytest.mark.parametrize(
+    "value, expected",
+    [
+        ("", "omitted"),
+        ("=false", "kept"),
+        (" --noenable_platform_specific_config", "kept"),
+        (f" --copt={KEEP}", "kept"),
+        (f" --copt={KEEP} --enable_platform_specific_config", "omitted"),
+    ],
+)
+def test_the_hosts_config_stands_where_it_is_last_enabled(tmp_path, value, expected):
     text = f"""build --copt=-fno-omit-frame-pointer --enable_platform_specific_config{value}
 build:linux --copt=-fomit-frame-pointer
 build:macos --copt=-fno-omit-frame-pointer
@@ -66,6 +78,142 @@ def test_two_flags_in_one_copt_are_not_split(tmp_path):
     assert remarks(path)["args-no-effect"] == [(".bazelrc", 2)]
 
 
-def test_frames_for_cxx_alone_get_a_remark(tmp_path):
-    path = project(tmp_path, {".bazelrc": "build -c opt --cxxopt=-fno-omit-frame-pointer\n"})
-    assert remarks(path)["args-not-read"] == [(".bazelrc", 1)]
+ANDROID = "build -c opt --fat_apk_cpu=x86_64\n"
+KEEPING = f"{ANDROID}build --copt={KEEP}\n"
+
+
+def library(more="", sources='["a.cc"]', rule="cc_library"):
+    return f'{rule}(\n    name = "codec",  # it\'s {OMIT}\n    srcs = {sources},\n    {more}\n)\n'
+
+
+def test_flags_for_single_files_are_split_as_bazel_does(tmp_path):
+    text = r"build --per_file_copt='.*@-Wa\\,-x,,-fb,'"
+    flags = config(project(tmp_path, {".bazelrc": text}), "--abi", "x86")["units"][0]["flags"]
+    assert written(flags) == ["-Wa,-x", "-fb"]
+
+
+def test_an_import_starts_from_the_top_of_the_workspace(tmp_path):
+    files = {"tools/bazel.rc": "import %workspace%/more.rc", "more.rc": KEEPING, "WORKSPACE": ""}
+    assert config(project(tmp_path, files))["frame_pointers"] == "kept"
+
+
+@pytest.mark.parametrize(
+    "options, build, expected",
+    [
+        ("", "", "ready"),
+        ("--features=-android_unwind_tables", "", "not_ready"),
+        ("--features=-android_unwind_tables --copt=-funwind-tables", "", "ready"),
+        ("", library('features = ["-android_unwind_tables"]'), "unknown"),
+        ("", library('copts = ["-fno-unwind-tables"]'), "not_ready"),
+    ],
+)
+def test_unwind_tables_on_arm(tmp_path, options, build, expected):
+    text = f"build -c opt --fat_apk_cpu=armeabi-v7a --copt=-g {options}\n"
+    found = config(project(tmp_path, {".bazelrc": text, "BUILD": build}))
+    assert found["verdicts"]["dwarf"] == expected
+
+
+@pytest.mark.parametrize(
+    "build, expected",
+    [
+        ("", "unknown"),
+        (library(), "kept"),
+        (library(sources='["a.cc", "b.c"]'), "omitted"),
+        (library(sources="SOURCES"), "unknown"),
+    ],
+)
+def test_cxxopt_does_not_reach_c(tmp_path, build, expected):
+    files = {".bazelrc": f"{ANDROID}build --cxxopt={KEEP}", "BUILD": build}
+    assert config(project(tmp_path, files))["frame_pointers"] == expected
+
+
+def test_a_targets_flags_come_between_the_options_and_those_for_single_files(tmp_path):
+    options = "build --per_file_copt=.*@-O0 --conlyopt=-g2 --copt=-g1"
+    build = library('conlyopts = ["-O3"], cxxopts = ["-Os"], copts = ["-O1 -O2"]', '["a.c"]')
+    path = project(tmp_path, {".bazelrc": options, "lib/codec/BUILD": build})
+    (unit,) = config(path, "--abi", "x86")["units"]
+    assert written(unit["flags"]) == ["-g1", "-g2", "-O1", "-O2", "-O3", "-O0"]
+    assert unit["first_source"] == "//lib/codec:codec"
+
+
+SELECT = f'select({{":fast": ["{OMIT}"], "//conditions:default": []}})'
+MACRO = f"""def fast(name):
+    ""\"Not {KEEP}, and not
+    ${{this}} either.""\"
+    native.cc_library(name = name, copts = ['{OMIT}'])
+"""
+
+
+@pytest.mark.parametrize(
+    "name, text, expected, line",
+    [
+        ("BUILD", library(f'copts = ["-Wall", "{OMIT}"],'), "omitted", 4),
+        ("a/BUILD.bazel", library(f'copts = ["{OMIT}"]', "glob(ALL)", "cc_binary"), "omitted", 4),
+        ("BUILD", library('copts = ["-Xclang", "-mframe-pointer=none"]'), "omitted", 4),
+        ("BUILD", library(f"copts = {SELECT}"), "unknown", 4),
+        ("BUILD", f'FAST = ["{OMIT}"]\n' + library("copts = FAST"), "unknown", 1),
+        ("BUILD", library(f'copts = ["{OMIT}"]', rule="own_macro"), "unknown", 4),
+        ("BUILD", library('copts = ["$(TUNING)"]'), "unknown", 4),
+        ("BUILD", 'load("@sdk//:a.bzl", "FAST")\n' + library("copts = [] + FAST"), "unknown", 5),
+        ("BUILD", 'load("@sdk//:a.bzl", "SDK_COPTS")\nA = SDK_COPTS\n' + library(), "unknown", 2),
+        ("BUILD", f'cc_library(\ncopts = ["{OMIT}"', "unknown", 2),
+        ("tools/fast.bzl", MACRO, "unknown", 4),
+        ("third_party/zlib.BUILD", library(f'copts = ["{OMIT}"]'), "unknown", 4),
+        ("WORKSPACE", f'get(build_file_content = """\ncopts = ["{OMIT}"]\n""")', "unknown", 2),
+    ],
+)
+def test_a_flag_in_the_workspace_is_noticed(tmp_path, name, text, expected, line):
+    path = project(tmp_path, {".bazelrc": KEEPING, name: text})
+    assert config(path)["frame_pointers"] == expected
+    assert remarks(path)[f"args-frames-{expected}"] == [(os.path.basename(name), line)]
+
+
+@pytest.mark.parametrize(
+    "files",
+    [
+        {"BUILD": library('copts = ["-O3", "-I$(GENDIR)"] + select({":a": ["-DA"]})')},
+        {"BUILD": library(f'copts = ["{OMIT}"]', rule="cc_test")},
+        {"BUILD": library(f'copts = ["{OMIT}"], testonly = True')},
+        {"BUILD": library(f'conlyopts = ["{OMIT}"]')},
+        {"BUILD": library(f'copts = ["{OMIT}"]'), "BUILD.bazel": library()},
+        {"old/BUILD": library(f'copts = ["{OMIT}"]'), ".bazelignore": "old/\n"},
+        {"BUILD.gn": f'cflags = ["{OMIT}"]'},
+        {"toolchain.bzl": f'A = flag_group(flags = ["{OMIT}"])'},
+    ],
+)
+def test_flags_that_do_not_reach_the_build_raise_no_doubt(tmp_path, files):
+    assert config(project(tmp_path, {".bazelrc": KEEPING, **files}))["frame_pointers"] == "kept"
+
+
+@pytest.mark.parametrize(
+    "more, expected",
+    [
+        ("", "kept"),
+        (library(), "omitted"),
+        ('cc_binary(name = "game", deps = [":codec", "@zlib"])', "omitted"),
+    ],
+)
+def test_targets_may_keep_the_frames_that_the_mode_omits(tmp_path, more, expected):
+    files = {".bazelrc": ANDROID, "BUILD": library(f'copts = ["{KEEP}"]') + more}
+    assert config(project(tmp_path, files))["frame_pointers"] == expected
+
+
+def test_an_inner_workspace_is_only_possibly_built(tmp_path):
+    files = {"a/WORKSPACE": "", "a/b/BUILD": library(f'copts = ["{OMIT}"]')}
+    assert config(project(tmp_path, {".bazelrc": KEEPING, **files}))["frame_pointers"] == "unknown"
+
+
+def test_links_to_outputs_and_loops_of_links_are_not_followed(tmp_path):
+    files = {"app/.bazelrc": KEEPING, "out/BUILD": library(f'copts = ["{OMIT}"]')}
+    path = project(tmp_path, files)
+    (tmp_path / "app/bazel-app").symlink_to("../out")
+    (tmp_path / "app/loop").symlink_to(".")
+    assert config(path)["frame_pointers"] == "kept"
+    (tmp_path / "app/shared").symlink_to("../out")
+    assert config(path)["frame_pointers"] == "omitted"
+
+
+def test_the_flags_of_targets_past_the_limit_on_groups_are_still_noticed(tmp_path):
+    targets = [library(f'copts = ["{" -O1" * count}"]') for count in range(70)]
+    files = {".bazelrc": KEEPING, "BUILD": "".join(targets) + library(f'copts = ["{OMIT}"]')}
+    assert config(project(tmp_path, files))["frame_pointers"] == "unknown"

@@ -2,25 +2,25 @@
 
 #include <ctype.h>
 
-#define HOST_CONFIG "linux"
+#include "buildargs/bazel/workspace.h"
 
-typedef VECTOR(struct bazel_option) option_list;
+#define HOST_CONFIG "linux"
+#define IMPORT_COST 100 /* in options */
 
 struct rc {
     const struct build_job *job;
     struct arena *arena;
     struct bazel_options *result;
     struct map sections; /* option lists, by "command" or "command:config" */
-    string_list config_names;
+    struct map config_names;
+    const char *workspace;
     string_list open; /* the files being read; later, the configs being expanded */
     size_t work;
-    bool host_config_used;
 };
 
 static bool fail(const struct rc *rc, struct location origin, const char *cause)
 {
-    return origin.line ? error_set(rc->job->error, "%s:%u: %s", origin.path, origin.line, cause)
-                       : error_set(rc->job->error, "%s: %s", origin.path, cause);
+    return error_at(rc->job->error, origin, "%s", cause);
 }
 
 /* Like Bazel, this lets the end of the line close a quote. */
@@ -74,13 +74,9 @@ static bool add_options(struct rc *rc, const flag_list *words)
 {
     const char *section = words->items[0].text;
     const char *config = strchr(section, ':');
-    option_list *list = map_get(&rc->sections, section);
-    if (!list) {
-        list = ARENA_NEW(rc->arena, option_list);
-        map_put(rc->arena, &rc->sections, section, list);
-        if (config)
-            VECTOR_PUSH(rc->arena, &rc->config_names, config + 1);
-    }
+    bazel_option_list *list = MAP_OBTAIN(rc->arena, &rc->sections, section, bazel_option_list);
+    if (config)
+        map_put(rc->arena, &rc->config_names, config + 1, list);
     for (size_t index = 1; index < words->count; index++) {
         const struct build_flag *word = &words->items[index];
         const char *name = word->text + strspn(word->text, "-");
@@ -110,8 +106,7 @@ static bool import(struct rc *rc, const flag_list *words)
     const char *name = words->items[words->count - 1].text;
     const char *relative = string_after(name, "%workspace%/");
     const char *path =
-        path_normalise(rc->arena, path_join(rc->arena, path_directory(rc->arena, rc->job->path),
-                                            relative ? relative : name));
+        path_normalise(rc->arena, path_join(rc->arena, rc->workspace, relative ? relative : name));
     if (!file_is_regular(path)) {
         if (string_equal(words->items[0].text, "import")) {
             rc->result->incomplete = true;
@@ -119,14 +114,10 @@ static bool import(struct rc *rc, const flag_list *words)
         }
         return true;
     }
-    VECTOR_EACH(open, &rc->open)
-        if (file_is_same(*open, path))
-            return fail(rc, origin,
-                        arena_format(rc->arena, "import cycle: %s is already being read", path));
-    rc->work += BAZEL_OPTION_LIMIT / 1000;
-    if (rc->open.count >= INCLUDE_DEPTH_LIMIT)
-        return fail(rc, origin,
-                    arena_format(rc->arena, "imports nest more than %d deep", INCLUDE_DEPTH_LIMIT));
+    const char *refusal = include_refusal(rc->arena, &rc->open, path, 0, "import");
+    if (refusal)
+        return fail(rc, origin, refusal);
+    rc->work += IMPORT_COST;
     if (rc->work > BAZEL_OPTION_LIMIT)
         return fail(rc, origin, "the imports go on without end");
     const char *text = file_read_text(rc->arena, path, rc->job->error);
@@ -155,20 +146,12 @@ static bool read_file(struct rc *rc, const char *path, const char *text)
 
 static bool expand_config(struct rc *rc, const char *name, struct location origin);
 
-/* --enable_platform_specific_config stands for the config that is named after the host. */
-static bool asks_for_host_config(const struct rc *rc, const struct bazel_option *option)
-{
-    return string_equal(option->name, "enable_platform_specific_config") &&
-           !word_is_one_of(option->value, "false no 0") && !rc->host_config_used &&
-           string_list_has(&rc->config_names, HOST_CONFIG);
-}
-
 /* Whatever the order of the lines, those for every command come before those for `build`. */
 static bool expand_sections(struct rc *rc, const char *suffix)
 {
     static const char *const commands[] = {"always", "common", "build"};
     for (size_t index = 0; index < COUNT_OF(commands); index++) {
-        const option_list *list =
+        const bazel_option_list *list =
             map_get(&rc->sections, arena_format(rc->arena, "%s%s", commands[index], suffix));
         for (size_t at = 0; list && at < list->count; at++) {
             const struct bazel_option *option = &list->items[at];
@@ -178,11 +161,6 @@ static bool expand_sections(struct rc *rc, const char *suffix)
             if (string_equal(option->name, "config") &&
                 !expand_config(rc, option->value, option->origin))
                 return false;
-            if (asks_for_host_config(rc, option)) {
-                rc->host_config_used = true;
-                if (!expand_config(rc, HOST_CONFIG, option->origin))
-                    return false;
-            }
         }
     }
     return true;
@@ -191,12 +169,8 @@ static bool expand_sections(struct rc *rc, const char *suffix)
 static bool refuse_config(const struct rc *rc, const char *name, struct location origin)
 {
     SCOPED_TEXT(names);
-    struct map seen = {0};
-    VECTOR_EACH(known, &rc->config_names) {
-        if (!map_get(&seen, *known))
-            text_format(&names, "%s%s", names.length ? ", " : "", *known);
-        map_put(rc->arena, &seen, *known, &seen);
-    }
+    VECTOR_EACH(known, &rc->config_names.entries)
+        text_format(&names, "%s%s", names.length ? ", " : "", known->key);
     return fail(rc, origin,
                 arena_format(rc->arena, "there is no config '%s'; there are: %s", name,
                              names.length ? text_string(&names) : "none"));
@@ -208,7 +182,7 @@ static bool expand_config(struct rc *rc, const char *name, struct location origi
         return fail(
             rc, origin,
             arena_format(rc->arena, "config cycle: '%s' expands to itself, or too deeply", name));
-    if (!string_list_has(&rc->config_names, name))
+    if (!map_get(&rc->config_names, name))
         return rc->result->incomplete || refuse_config(rc, name, origin);
     VECTOR_PUSH(rc->arena, &rc->open, name);
     const bool expanded = expand_sections(rc, arena_format(rc->arena, ":%s", name));
@@ -216,9 +190,30 @@ static bool expand_config(struct rc *rc, const char *name, struct location origi
     return expanded;
 }
 
+/* The last --enable_platform_specific_config, if it is on, stands for the config of the host. */
+static bool expand_host_config(struct rc *rc)
+{
+    const bazel_option_list all = rc->result->list;
+    size_t after = all.count;
+    while (after && !word_is_one_of(all.items[after - 1].name, "enable_platform_specific_config "
+                                                               "noenable_platform_specific_config"))
+        after--;
+    const struct bazel_option *option = after ? &all.items[after - 1] : NULL;
+    if (!option || string_starts_with(option->name, "no") ||
+        word_is_one_of(option->value, "false no 0") || !map_get(&rc->config_names, HOST_CONFIG))
+        return true;
+    rc->result->list = (bazel_option_list){0};
+    for (size_t index = 0; index < all.count; index++) {
+        VECTOR_PUSH(rc->arena, &rc->result->list, all.items[index]);
+        if (index + 1 == after && !expand_config(rc, HOST_CONFIG, option->origin))
+            return false;
+    }
+    return true;
+}
+
 bool bazel_read_options(const struct build_job *job, struct bazel_options *options)
 {
-    struct rc rc = {job, job->arena, options};
+    struct rc rc = {job, job->arena, options, .workspace = bazel_workspace(job->arena, job->path)};
     if (!read_file(&rc, job->path, job->text) || !expand_sections(&rc, ""))
         return false;
     for (const char *names = job->options->variant; names && *names;) {
@@ -228,5 +223,5 @@ bool bazel_read_options(const struct build_job *job, struct bazel_options *optio
             return false;
         names += length + (names[length] == ',');
     }
-    return true;
+    return expand_host_config(&rc);
 }

@@ -11,9 +11,11 @@ struct bazel_option {
     struct location origin;
 };
 
+typedef VECTOR(struct bazel_option) bazel_option_list;
+
 struct bazel_options {
-    VECTOR(struct bazel_option) list; /* in order, with each --config expanded */
-    bool incomplete;                  /* an import was not there to read */
+    bazel_option_list list; /* in order, with each --config expanded */
+    bool incomplete;        /* an import was not there to read */
     struct location missing_import;
 };
 

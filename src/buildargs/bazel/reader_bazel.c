@@ -1,13 +1,17 @@
-/* .bazelrc: the flags that every C and C++ target starts with. */
+/* .bazelrc and the workspace around it: puts their flags in the order of Bazel's commands. */
 #include "buildargs/bazel/options.h"
+#include "buildargs/bazel/packages.h"
 
 #define PER_FILE_UNIT_LIMIT 64
+#define FLAG_LIMIT 1000000 /* in all units */
 
 struct bazel {
     const struct build_job *job;
     struct arena *arena;
     struct bazel_options options;
+    struct bazel_packages packages;
     const struct bazel_option *mode;
+    size_t flag_count;
     bool android; /* the options name an Android platform */
 };
 
@@ -79,6 +83,10 @@ static void add_defaults(const struct bazel *bazel, flag_list *flags, enum abi a
         ndk_only.source = FLAG_POSSIBLE;
     flags_add_line(arena, flags, bazel->android ? "-g -funwind-tables" : "-fno-omit-frame-pointer",
                    always);
+    VECTOR_EACH(option, &bazel->options.list)
+        if (bazel->android && string_equal(option->name, "features") &&
+            string_equal(option->value, BAZEL_NO_TABLES_FEATURE))
+            flags_add_line(arena, flags, "-fno-unwind-tables", translating(bazel, option));
     if (mode_is(bazel, "opt")) {
         flags_add_line(arena, flags, bazel->android ? "-g0 -Oz" : "-g0 -O2", by_mode);
         flags_add_line(arena, flags, "-fomit-frame-pointer", ndk_only);
@@ -93,12 +101,11 @@ static void add_defaults(const struct bazel *bazel, flag_list *flags, enum abi a
         flags_add_line(arena, flags, "-gsplit-dwarf -g", translating(bazel, fission));
 }
 
-static void add_flag(const struct bazel *bazel, flag_list *flags, const struct bazel_option *option,
-                     const char *text)
+static struct build_flag flag_from(const struct bazel *bazel, const struct bazel_option *option,
+                                   const char *text)
 {
-    VECTOR_PUSH(bazel->arena, flags,
-                (struct build_flag){text, FLAG_WRITTEN, option->origin,
-                                    arena_format(bazel->arena, "--%s", option->name)});
+    return (struct build_flag){text, FLAG_WRITTEN, option->origin,
+                               arena_format(bazel->arena, "--%s", option->name)};
 }
 
 /* Bazel does not split the value, so the compiler gets one argument with a space in it. */
@@ -117,7 +124,7 @@ static void add_each(const struct bazel *bazel, flag_list *flags, const char *na
             flags_add_line(bazel->arena, flags, option->value,
                            (struct build_flag){NULL, FLAG_POSSIBLE, option->origin});
         else
-            add_flag(bazel, flags, option, option->value);
+            VECTOR_PUSH(bazel->arena, flags, flag_from(bazel, option, option->value));
     }
 }
 
@@ -134,19 +141,39 @@ static bool matches_every_file(const char *pattern)
     return !*pattern || word_is_one_of(pattern, ".* +.* //.* +//.* ^.*$");
 }
 
-static void add_per_file(const struct bazel *bazel, flag_list *flags, const char *wanted)
+/* Commas part the flags, unless a backslash stands before them. */
+static void add_listed(const struct bazel *bazel, flag_list *flags, const char *list,
+                       struct build_flag model)
+{
+    SCOPED_TEXT(word);
+    for (const char *at = list;; at++) {
+        if (*at && *at != ',') {
+            at += string_starts_with(at, "\\,");
+            text_append_char(&word, *at);
+            continue;
+        }
+        model.text = arena_string(bazel->arena, text_string(&word));
+        if (word.length)
+            VECTOR_PUSH(bazel->arena, flags, model);
+        text_truncate(&word, 0);
+        if (!*at)
+            return;
+    }
+}
+
+/* With `others_may_match`, the flags for any other pattern than `wanted` are possible. */
+static void add_per_file(const struct bazel *bazel, flag_list *flags, const char *wanted,
+                         bool others_may_match)
 {
     VECTOR_EACH(option, &bazel->options.list) {
         const char *pattern = file_pattern(bazel, option);
-        if (!pattern || !(matches_every_file(pattern) || string_equal(pattern, wanted)))
+        const bool matches =
+            pattern && (matches_every_file(pattern) || string_equal(pattern, wanted));
+        if (!pattern || !(matches || others_may_match))
             continue;
-        for (const char *at = option->value + strlen(pattern); *at;) {
-            size_t length = strcspn(++at, ",");
-            while (length && at[length] && at[length - 1] == '\\')
-                length += 1 + strcspn(at + length + 1, ",");
-            add_flag(bazel, flags, option, arena_substring(bazel->arena, at, length));
-            at += length;
-        }
+        struct build_flag model = flag_from(bazel, option, NULL);
+        model.source = matches ? FLAG_WRITTEN : FLAG_POSSIBLE;
+        add_listed(bazel, flags, option->value + strlen(pattern) + 1, model);
     }
 }
 
@@ -158,23 +185,34 @@ static void add_missing_import(const struct bazel *bazel, flag_list *flags)
                                         "a file that is not there"});
 }
 
-static void add_unit(const struct bazel *bazel, struct build_module *module, const char *language,
-                     const char *pattern)
+/* For the sources of `group`, or for those of them that `pattern` picks if it is not NULL. */
+static void add_unit(struct bazel *bazel, struct build_module *module,
+                     const struct bazel_group *group, const char *pattern)
 {
-    struct build_unit unit = {.compiler = COMPILER_CLANG, .first_source = pattern};
+    if (bazel->flag_count > FLAG_LIMIT)
+        return;
+    struct build_unit unit = {.compiler = COMPILER_CLANG,
+                              .first_source = pattern ? pattern : group->first_target,
+                              .source_count =
+                                  pattern || !group->first_target ? 0 : group->source_count};
+    if (!group->source_count)
+        unit.supposed_language = group->is_c ? "C" : "C++";
     add_defaults(bazel, &unit.flags, module->abi);
+    flags_add_all(bazel->arena, &unit.flags, &bazel->packages.toolchain_flags);
     add_each(bazel, &unit.flags, "copt");
-    add_each(bazel, &unit.flags, language);
-    add_per_file(bazel, &unit.flags, pattern);
+    add_each(bazel, &unit.flags, group->is_c ? "conlyopt" : "cxxopt");
+    flags_add_all(bazel->arena, &unit.flags, &group->flags);
+    /* A pattern may be there to overrule a target's own flags. */
+    add_per_file(bazel, &unit.flags, pattern,
+                 !pattern && group->first_target && group->flags.count);
     add_missing_import(bazel, &unit.flags);
+    bazel->flag_count += GREATER(unit.flags.count, bazel->options.list.count);
     VECTOR_PUSH(bazel->arena, &module->units, unit);
 }
 
-static void add_units(const struct bazel *bazel, struct build_module *module)
+static void add_pattern_units(struct bazel *bazel, struct build_module *module,
+                              const struct bazel_group *group)
 {
-    add_unit(bazel, module, "cxxopt", NULL);
-    if (last_of(bazel, "conlyopt"))
-        add_unit(bazel, module, "conlyopt", NULL);
     string_list patterns = {0};
     VECTOR_EACH(option, &bazel->options.list) {
         const char *pattern = file_pattern(bazel, option);
@@ -187,8 +225,32 @@ static void add_units(const struct bazel *bazel, struct build_module *module)
             return;
         }
         VECTOR_PUSH(bazel->arena, &patterns, pattern);
-        add_unit(bazel, module, "cxxopt", pattern);
+        add_unit(bazel, module, group, pattern);
     }
+}
+
+/* The code outside the groups. Only options for a language show that it has any of that one. */
+static struct bazel_group other_code(const struct bazel *bazel, bool is_c)
+{
+    const bool for_c = last_of(bazel, "conlyopt");
+    const bool exists = is_c ? for_c : !for_c || last_of(bazel, "cxxopt");
+    return (struct bazel_group){NULL, exists, is_c, bazel->packages.other_flags};
+}
+
+static void add_units(struct bazel *bazel, struct build_module *module)
+{
+    const struct bazel_packages *packages = &bazel->packages;
+    const struct bazel_group others[] = {other_code(bazel, false), other_code(bazel, true)};
+    if (packages->has_other_code)
+        add_unit(bazel, module, &others[0], NULL);
+    if (packages->has_other_code && last_of(bazel, "cxxopt conlyopt"))
+        add_unit(bazel, module, &others[1], NULL);
+    VECTOR_EACH(group, &packages->groups)
+        add_unit(bazel, module, group, NULL);
+    if (bazel->flag_count <= FLAG_LIMIT)
+        add_pattern_units(bazel, module,
+                          packages->has_other_code ? &others[!others[0].source_count]
+                                                   : &packages->groups.items[0]);
 }
 
 static void add_link_step(const struct bazel *bazel, struct build_module *module)
@@ -206,32 +268,20 @@ static void add_link_step(const struct bazel *bazel, struct build_module *module
         (string_equal(when, "sometimes") && mode_is(bazel, "fastbuild")))
         flags_add_line(bazel->arena, flags, "-Wl,-S", strip ? translating(bazel, strip) : model);
     add_each(bazel, flags, "linkopt");
+    flags_add_all(bazel->arena, flags, &bazel->packages.link_flags);
     add_missing_import(bazel, flags);
 }
 
-static void add_remarks(const struct bazel *bazel)
+static void remark_on_joined_flags(const struct bazel *bazel)
 {
-    const struct bazel_option *cxx_frames = NULL;
-    bool c_frames = false;
-    VECTOR_EACH(option, &bazel->options.list) {
+    VECTOR_EACH(option, &bazel->options.list)
         if (joins_flags(option))
-            VECTOR_PUSH(
-                bazel->arena, &bazel->job->build->remarks,
+            job_remark(
+                bazel->job,
                 (struct build_remark){
                     REMARK_NO_EFFECT, option->origin, translating(bazel, option).setting,
                     "Bazel passes it to the compiler as one argument",
                     arena_format(bazel->arena, "give each flag its own --%s", option->name)});
-        if (!string_equal(option->value, "-fno-omit-frame-pointer"))
-            continue;
-        c_frames |= word_is_one_of(option->name, "copt conlyopt");
-        cxx_frames = string_equal(option->name, "cxxopt") ? option : cxx_frames;
-    }
-    if (cxx_frames && !c_frames && !last_of(bazel, "conlyopt"))
-        VECTOR_PUSH(bazel->arena, &bazel->job->build->remarks,
-                    (struct build_remark){
-                        REMARK_NOT_READ, cxx_frames->origin, "--cxxopt",
-                        "it reaches only C++, so the answer does not hold for any C sources",
-                        "write --copt=-fno-omit-frame-pointer"});
 }
 
 static bool read_bazel(const struct build_job *job)
@@ -241,9 +291,10 @@ static bool read_bazel(const struct build_job *job)
         return false;
     bazel.mode = last_of(&bazel, "c compilation_mode");
     if (bazel.mode && !word_is_one_of(bazel.mode->value, "fastbuild dbg opt"))
-        return error_set(job->error, "%s:%u: the compilation mode must be fastbuild, dbg or opt",
-                         bazel.mode->origin.path, bazel.mode->origin.line);
-    add_remarks(&bazel);
+        return error_at(job->error, bazel.mode->origin,
+                        "the compilation mode must be fastbuild, dbg or opt");
+    bazel.packages = bazel_read_packages(job);
+    remark_on_joined_flags(&bazel);
     const term_set abis = find_abis(&bazel);
     for (enum abi abi = ABI_ANY; abi < ABI_OTHER; abi++) {
         if (!(abis & TERM_BIT(abi)))
@@ -265,14 +316,17 @@ static bool read_bazel(const struct build_job *job)
         add_link_step(&bazel, &module);
         VECTOR_PUSH(job->arena, &job->build->modules, module);
     }
-    return true;
+    return bazel.flag_count <= FLAG_LIMIT ||
+           error_set(job->error, "%s: the options come to more than %d flags", job->path,
+                     FLAG_LIMIT);
 }
 
 static enum recognition recognise_bazel(const char *path, const char *head)
 {
     const bool by_name = string_ends_with(path, "bazelrc") || string_ends_with(path, "bazel.rc");
-    const bool by_content = !string_ends_with(path, ".md") &&
-                            (string_starts_with(head, "build -") || strstr(head, "\nbuild --"));
+    const bool by_content =
+        !string_ends_with(path, ".md") &&
+        (string_starts_with(head, "build -") || has_line_starting(head, "build --"));
     return recognition_from(by_name, by_content);
 }
 
