@@ -1,5 +1,6 @@
 """Reading perf.data in all its forms. Counts and mappings are held against `perf script`."""
 
+import json
 import random
 import struct
 import subprocess
@@ -7,6 +8,7 @@ from collections import Counter
 from pathlib import Path
 
 import pytest
+from support.caps import capped
 from support.recording import PID, Recording, record, words
 from support.tool import FIXTURES, ask, need, run, stackready, write
 from support.toolchain import cached
@@ -215,3 +217,39 @@ def test_perf_script_text_agrees_with_its_recording(fields, workload, tmp_path):
     )
     assert profile["format"] == "perf-script"
     assert (profile["samples"], self_samples(profile)) == perf_self_samples(tmp_path / "perf.data")
+
+
+# One stack in each form of text., with characters that take several bytes.
+PASTED = {
+    "perf-script": "app 12 52.100000: 1 cpu-clock:\n\t1141 \U0001d453+0x18 (/a/app)\n"
+    "\u00a0       1200 main+0x4 (/a/app)\n\n",
+    "simpleperf-text": "sample:\n vaddr_in_file: 1141\n file: /a/app\n symbol: \U0001d453\n"
+    "\u00a0vaddr_in_file: 1200\n file: /a/app\n symbol: main\n",
+    "folded": "main;\U0001d453\u00a01\n",
+    "backtrace": "#00 pc 1141 /a/app (\U0001d453+24)\n#01\u00a0pc 1200 /a/app (main+4)\n",
+}
+
+
+@pytest.mark.parametrize("encoding", ["utf-8-sig", "utf-16"])
+@pytest.mark.parametrize("form", PASTED)
+def test_long_text_is_read_as_one_stack_is(form, encoding):
+    text = (PASTED[form] * 30000).replace("\n", "\r\n").encode(encoding)
+    profile = ask("diagnose", "-", "--verbose", input=text)["profile"]
+    (stack,) = profile["stacks"]
+    assert (profile["format"], profile["samples"], stack["samples"]) == (form, 30000, 30000)
+    assert [frame["function"] for frame in stack["frames"]] == ["\U0001d453", "main"]
+
+
+def test_text_larger_than_the_memory_that_there_is():
+    """The stacks come late in a log, and far apart."""
+    chatter = b"I Other : " + b"nothing to see here, " * 50 + b"\n"
+    text = (chatter * 20000 + PASTED["backtrace"].encode()) * 5
+    result = capped("diagnose", "-", "--format", "json", "--jobs", 1, memory=64 << 20, input=text)
+    assert len(text) > 100e6 and json.loads(result.out)["profile"]["samples"] == 5
+
+
+def test_fault_late_in_a_text_is_named_with_its_line():
+    result = stackready("diagnose", "-", input=b"main;work 1\n" * 100000 + b"main;work\n")
+    assert result.status == 2 and "line 100001: " in result.err
+    result = stackready("diagnose", "-", input=b"main;work 1\n" * 200 + b"x" * (17 << 20))
+    assert result.status == 2 and "longer than the limit of 8 MB" in result.err

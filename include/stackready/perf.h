@@ -1,7 +1,6 @@
 /*
  * Layer 1: one model of a recording, whatever wrote it: perf.data from Linux perf or simpleperf,
- * stacks pasted as text, or gprof's gmon.out. Samples are streamed to a listener. A sampler can
- * build the same files, address spaces and samples without a file.
+ * stacks pasted as text, or gprof's gmon.out. Samples are streamed to a listener.
  */
 #pragma once
 
@@ -49,8 +48,6 @@ struct mapped_file {
 
 /* Whether the file's build id is `build_id` (hex), padding and a cut to 20 bytes aside. */
 bool recorded_build_id_is(const struct mapped_file *file, const char *build_id);
-/* The embedded symbol that covers an ELF address, or NULL. */
-const struct recorded_symbol *recorded_symbol_at(const struct mapped_file *file, uint64_t address);
 
 /* It never changes, and lives as long as the recording's arena. */
 struct mapping {
@@ -131,12 +128,11 @@ struct pasted_frame {
 /* Valid only during the call that delivers it. */
 struct sample {
     uint32_t pid;
-    uint32_t tid;
-    uint64_t time;
-    size_t event;        /* in the recording's `events` */
-    uint64_t count;      /* how many samples it stands for: 1, except in folded stacks */
-    const char *command; /* the thread's name, or NULL */
-    enum abi abi;        /* of the process, not the kernel; ABI_ANY if nothing tells */
+    uint32_t tid;   /* 0 for text, as is the time */
+    uint64_t time;  /* in nanoseconds */
+    size_t event;   /* in the recording's `events`; text has none */
+    uint64_t count; /* how many samples it stands for: 1, except in folded stacks */
+    enum abi abi;   /* of the process, not the kernel; ABI_ANY if nothing tells */
     const struct address_space *space; /* NULL if the process has no known mappings */
 
     /*
@@ -164,15 +160,11 @@ struct sample {
 };
 
 struct recorded_event {
-    const char *name;   /* such as "cpu-clock"; never NULL */
     uint64_t frequency; /* samples a second, also for a clock with a period; 0 if unknown */
-    uint64_t period;    /* 0 if a frequency was asked for */
     enum call_graph call_graph;
     uint32_t max_depth;       /* of the kernel's walk; 0 for the system's default, usually 127 */
     uint32_t stack_copy_size; /* asked for */
-    bool excludes_user;       /* user-space samples, or user-space call chains */
     bool is_tracepoint;
-    uint64_t samples;
 };
 
 /* A gmon.out histogram: the ticks of equal slices of the addresses from `low` to `high`. */
@@ -184,16 +176,10 @@ struct gmon_histogram {
     const uint16_t *bins;
 };
 
-struct gmon_arc {
-    uint64_t caller; /* a return address, rounded down to a few bytes */
-    uint64_t callee; /* just after its call to the hook */
-    uint32_t count;
-};
-
 struct gmon {
     bool is_64_bit;
     VECTOR(struct gmon_histogram) histograms;
-    VECTOR(struct gmon_arc) arcs;
+    VECTOR(uint64_t) arcs; /* the callee of each: the address after its call to the hook */
 };
 
 enum recording_format {
@@ -213,15 +199,11 @@ extern const char *const recording_format_names[RECORDING_FORMAT_COUNT];
 struct recording {
     const char *path;
     enum recording_format format;
-    const char *recorder_version;
     const char *command_line;
     enum abi abi; /* of the kernel; a 64-bit one also runs 32-bit processes */
     const char *kernel_release;
     const char *android_version;
-    const char *app_package;
-    bool system_wide;
-    const char *cpu_list; /* if only some were asked for, such as "0-3" */
-    uint32_t cpu_count;
+    const char *cpu_list;         /* if only some were asked for, such as "0-3" */
     uint64_t authentication_mask; /* the bits of a return address that hold a signature */
     VECTOR(struct recorded_event) events;
     enum call_graph call_graph; /* the best that any event asked for */
@@ -230,10 +212,7 @@ struct recording {
     uint64_t lost_samples;     /* dropped by the kernel or the recorder */
     uint64_t truncated_stacks; /* copies that simpleperf cut to 1 KB, short of buffer */
     uint64_t throttles;        /* times that the kernel paused sampling as too frequent */
-    uint64_t first_time;       /* of the samples, in nanoseconds */
-    uint64_t last_time;
-    bool cut_short;       /* the file ends early; one of the warnings says where */
-    string_list warnings; /* each "PATH: what" */
+    string_list warnings;      /* each "PATH: what" */
 
     VECTOR(struct mapped_file *) files; /* in order of first mention; it grows while reading */
     const struct gmon *gmon;
@@ -259,31 +238,3 @@ struct recording *recording_read(struct arena *arena, const char *path,
 
 /* Whether the regular file at `path` starts like something that recording_read takes. */
 bool recording_recognise(const char *path);
-
-/* Building a recording by hand. Tell it of each change to a process, in order of time. */
-
-struct recording *recording_new(struct arena *arena, const char *path,
-                                enum recording_format format);
-/* The file of that path and build id (hex, or NULL), which is added if it is new. */
-struct mapped_file *recording_file(struct recording *recording, const char *path,
-                                   const char *build_id);
-/* The library that has no name but its offset in that APK. */
-struct mapped_file *recording_file_in_apk(struct recording *recording, const char *path,
-                                          uint64_t offset, const char *build_id);
-/* The mapping replaces whatever it overlaps. False past RECORDING_MAPPING_LIMIT. */
-bool recording_map(struct recording *recording, uint32_t pid, struct mapping mapping);
-/* A new process starts with its parent's mappings. */
-void recording_fork(struct recording *recording, uint32_t parent_pid, uint32_t pid);
-/* The process forgets its mappings. */
-void recording_exec(struct recording *recording, uint32_t pid);
-/* Valid until the next of the three calls above. NULL if the process has no mappings. */
-const struct address_space *recording_space(const struct recording *recording, uint32_t pid);
-
-#define RECORDING_MAPPING_LIMIT 200000 /* in one process; Linux allows 65,530 at a time */
-
-/*
- * Renumbers the registers of a PERF_SAMPLE_REGS_USER. `values` holds a little-endian 64-bit word
- * for each bit of `mask`, in the numbering of the `kernel`; `process` may be its 32-bit ABI.
- */
-void sample_registers_from_perf(enum abi kernel, enum abi process, uint64_t mask,
-                                struct bytes values, struct sample_registers *registers);

@@ -1,42 +1,109 @@
 /* Text files, however they were saved. */
+#include <errno.h>
 #include <iconv.h>
+#include <inttypes.h>
 
 #include "stackready/base/cursor.h"
 #include "stackready/base/file.h"
+#include "stackready/base/text_decoder.h"
 
-static bool convert_utf16(struct arena *arena, struct bytes *content, struct error *error)
+struct text_decoder {
+    struct arena *arena;
+    uint64_t offset; /* of the next piece */
+    bool is_utf16;
+    iconv_t converter;
+    bool follows_return;
+};
+
+struct text_decoder *text_decoder_new(struct arena *arena)
 {
-    iconv_t converter = iconv_open("UTF-8", "UTF-16");
-    if ((intptr_t)converter == -1) {
-        memory_check_errno();
-        return error_set(error, "is UTF-16, which this system cannot convert; save it as UTF-8");
-    }
-    const size_t capacity = content->size * 2;
-    char *converted = arena_buffer(arena, capacity);
-    char *from = (char *)content->data;
-    char *to = converted;
-    size_t from_left = content->size;
-    size_t to_left = capacity;
-    const size_t result = iconv(converter, &from, &from_left, &to, &to_left);
+    struct text_decoder *decoder = ARENA_NEW(arena, struct text_decoder);
+    decoder->arena = arena;
+    return decoder;
+}
+
+static bool starts_utf16(struct bytes content)
+{
+    return bytes_start_with(content, "\xff\xfe", 2) || bytes_start_with(content, "\xfe\xff", 2);
+}
+
+static void close_converter(void *converter)
+{
     iconv_close(converter);
-    if (result == (size_t)-1)
-        return error_set(error, "invalid UTF-16 at offset %zu", content->size - from_left);
-    *content = (struct bytes){(const uint8_t *)converted, capacity - to_left};
+}
+
+static void take(struct text_decoder *decoder, struct bytes *piece, size_t size)
+{
+    decoder->offset += size;
+    bytes_slice(*piece, size, piece->size - size, piece);
+}
+
+static bool read_byte_order_mark(struct text_decoder *decoder, struct bytes *piece,
+                                 struct error *error)
+{
+    if (bytes_start_with(*piece, "\xef\xbb\xbf", 3)) {
+        take(decoder, piece, 3);
+    } else if (starts_utf16(*piece)) {
+        decoder->converter = iconv_open("UTF-8", "UTF-16");
+        if ((intptr_t)decoder->converter == -1) {
+            memory_check_errno();
+            return error_set(error,
+                             "is UTF-16, which this system cannot convert; save it as UTF-8");
+        }
+        arena_defer(decoder->arena, close_converter, decoder->converter);
+        decoder->is_utf16 = true;
+    }
     return true;
 }
 
-static void unify_line_ends(char *text)
+/* Moves `to` past what it wrote. */
+static bool convert_utf16(struct text_decoder *decoder, struct bytes *piece, bool is_last,
+                          char **to, struct error *error)
 {
-    char *to = strchr(text, '\r');
+    char *from = (char *)piece->data;
+    size_t from_left = piece->size;
+    size_t to_left = TEXT_DECODED_SIZE(piece->size) - 1;
+    const bool is_valid =
+        iconv(decoder->converter, &from, &from_left, to, &to_left) != (size_t)-1 ||
+        (errno == EINVAL && !is_last);
+    take(decoder, piece, piece->size - from_left);
+    return is_valid || error_set(error, "invalid UTF-16 at offset %" PRIu64, decoder->offset);
+}
+
+static void unify_line_ends(struct text_decoder *decoder, char *text)
+{
+    char *to = decoder->follows_return ? text : strchr(text, '\r');
     if (!to)
         return;
     for (const char *from = to; *from; from++) {
-        if (*from != '\r')
-            *to++ = *from;
-        else if (from[1] != '\n')
+        const char character = *from;
+        if (character == '\r')
             *to++ = '\n';
+        else if (character != '\n' || !decoder->follows_return)
+            *to++ = character;
+        decoder->follows_return = character == '\r';
     }
     *to = '\0';
+}
+
+bool text_decode(struct text_decoder *decoder, struct bytes *piece, bool is_last, char *to,
+                 struct error *error)
+{
+    char *end = to;
+    if (!decoder->offset && !read_byte_order_mark(decoder, piece, error))
+        return false;
+    if (decoder->is_utf16 && !convert_utf16(decoder, piece, is_last, &end, error))
+        return false;
+    if (!decoder->is_utf16 && piece->size) {
+        end = mempcpy(to, piece->data, piece->size);
+        take(decoder, piece, piece->size);
+    }
+    *end = '\0';
+    if (to + strlen(to) != end)
+        return error_set(error,
+                         "holds a NUL byte, so it is binary or UTF-16 without a byte-order mark");
+    unify_line_ends(decoder, to);
+    return true;
 }
 
 char *file_decode_text(struct arena *arena, struct bytes content, struct error *error)
@@ -45,19 +112,10 @@ char *file_decode_text(struct arena *arena, struct bytes content, struct error *
         error_set(error, "larger than the limit of %zu MB for a text file", FILE_TEXT_LIMIT >> 20);
         return NULL;
     }
-    if (bytes_start_with(content, "\xff\xfe", 2) || bytes_start_with(content, "\xfe\xff", 2)) {
-        if (!convert_utf16(arena, &content, error))
-            return NULL;
-    } else if (bytes_start_with(content, "\xef\xbb\xbf", 3)) {
-        bytes_slice(content, 3, content.size - 3, &content);
-    }
-    if (content.size && memchr(content.data, '\0', content.size)) {
-        error_set(error, "holds a NUL byte, so it is binary or UTF-16 without a byte-order mark");
-        return NULL;
-    }
-    char *text = arena_substring(arena, (const char *)content.data, content.size);
-    unify_line_ends(text);
-    return text;
+    SCOPED_ARENA(scratch);
+    char *text = arena_buffer(arena, starts_utf16(content) ? TEXT_DECODED_SIZE(content.size)
+                                                           : content.size + 1);
+    return text_decode(text_decoder_new(scratch), &content, true, text, error) ? text : NULL;
 }
 
 char *file_read_text(struct arena *arena, const char *path, struct error *error)

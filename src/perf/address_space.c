@@ -1,39 +1,40 @@
-/* The mappings of each process, as they change. */
+/*
+ * The mappings of each process, as they change. They lie in a treap whose nodes a forked process
+ * shares with its parent, so a change costs a few nodes however many mappings there are.
+ */
 #include "perf/model.h"
 
 /* A 32-bit process on a 64-bit kernel has its libraries and the vDSO just below 4 GB. */
 #define TOP_OF_32_BITS 0xc0000000u
 
+struct tree {
+    struct mapping mapping;
+    struct tree *lower;
+    struct tree *higher;
+    const struct address_space *owner; /* the only one that may change this node */
+    uint64_t priority;                 /* at least that of every node below it */
+};
+
 struct address_space {
-    VECTOR(const struct mapping *) mappings; /* by address, and disjoint */
+    struct tree *mappings; /* disjoint */
     uint64_t generation;
-    bool is_shared; /* since a fork, so it must be copied before it changes */
+    bool is_shared; /* since a fork, so it never changes again */
     bool reaches_above_32_bits;
     bool reaches_top_of_32_bits;
 };
 
-/* The index of the first mapping that ends after `address`. */
-static size_t first_after(const struct address_space *space, uint64_t address)
-{
-    size_t low = 0;
-    for (size_t high = space->mappings.count; low < high;) {
-        const size_t middle = low + (high - low) / 2;
-        if (space->mappings.items[middle]->end <= address)
-            low = middle + 1;
-        else
-            high = middle;
-    }
-    return low;
-}
+/* A change to the mappings of one process. */
+struct change {
+    struct process_table *table;
+    struct address_space *space;
+};
 
 const struct mapping *address_space_find(const struct address_space *space, uint64_t address)
 {
-    if (!space)
-        return NULL;
-    const size_t index = first_after(space, address);
-    return index < space->mappings.count && space->mappings.items[index]->start <= address
-               ? space->mappings.items[index]
-               : NULL;
+    const struct tree *node = space ? space->mappings : NULL;
+    while (node && (address < node->mapping.start || address >= node->mapping.end))
+        node = address < node->mapping.start ? node->lower : node->higher;
+    return node ? &node->mapping : NULL;
 }
 
 uint64_t address_space_generation(const struct address_space *space)
@@ -74,70 +75,107 @@ void recording_exec(struct recording *recording, uint32_t pid)
     set_space(recording->processes, pid, NULL);
 }
 
-/* NULL past the limit. */
 static struct address_space *own_space(struct process_table *table, uint32_t pid)
 {
     struct address_space *old = map_find(&table->spaces, &pid, sizeof pid);
     if (old && !old->is_shared)
         return old;
     struct address_space *space = ARENA_NEW(table->arena, struct address_space);
-    if (old) {
-        table->copied_mappings += old->mappings.count;
-        if (table->copied_mappings > MAPPING_COPY_LIMIT)
-            return NULL;
-        space->reaches_above_32_bits = old->reaches_above_32_bits;
-        space->reaches_top_of_32_bits = old->reaches_top_of_32_bits;
-        VECTOR_EACH(mapping, &old->mappings)
-            VECTOR_PUSH(table->arena, &space->mappings, *mapping);
-    }
+    if (old)
+        *space = *old;
+    space->is_shared = false;
     set_space(table, pid, space);
     return space;
 }
 
-static const struct mapping *part_of(struct arena *arena, struct mapping mapping, uint64_t start,
-                                     uint64_t end)
+static struct tree *add_node(const struct change *change, struct tree node)
 {
+    change->table->mapping_count++;
+    node.owner = change->space;
+    return arena_copy(change->table->arena, &node, sizeof node);
+}
+
+static struct tree *own_node(const struct change *change, struct tree *node)
+{
+    return node->owner == change->space ? node : add_node(change, *node);
+}
+
+/* A tree of what `mapping` holds from `start` to `end`. */
+static struct tree *part_of(const struct change *change, struct mapping mapping, uint64_t start,
+                            uint64_t end)
+{
+    const uint64_t serial = change->table->mapping_count;
     mapping.file_offset += start - mapping.start;
     mapping.start = start;
     mapping.end = end;
-    return arena_copy(arena, &mapping, sizeof mapping);
+    return add_node(change, (struct tree){mapping, .priority = hash_bytes(&serial, sizeof serial)});
 }
 
-static void replace_overlapped(struct arena *arena, struct address_space *space,
-                               struct mapping mapping)
+/* Leaves the mappings that end by `address` in `*lower`, and the others in `*higher`. */
+static void split(const struct change *change, struct tree *tree, uint64_t address,
+                  struct tree **lower, struct tree **higher)
 {
-    const size_t count = space->mappings.count;
-    const size_t first = first_after(space, mapping.start);
-    const struct mapping **items = space->mappings.items;
-    size_t end = first;
-    while (end < count && items[end]->start < mapping.end)
-        end++;
-    const struct mapping *parts[3];
-    size_t part_count = 0;
-    if (first < end && items[first]->start < mapping.start)
-        parts[part_count++] = part_of(arena, *items[first], items[first]->start, mapping.start);
-    parts[part_count++] = part_of(arena, mapping, mapping.start, mapping.end);
-    if (first < end && items[end - 1]->end > mapping.end)
-        parts[part_count++] = part_of(arena, *items[end - 1], mapping.end, items[end - 1]->end);
-
-    const size_t new_count = count - (end - first) + part_count;
-    while (space->mappings.count < new_count)
-        VECTOR_PUSH(arena, &space->mappings, NULL);
-    items = space->mappings.items;
-    memmove(items + first + part_count, items + end, (count - end) * sizeof *items);
-    memcpy(items + first, parts, part_count * sizeof *items);
-    space->mappings.count = new_count;
+    while (tree) {
+        struct tree *node = own_node(change, tree);
+        if (node->mapping.end <= address) {
+            *lower = node;
+            lower = &node->higher;
+            tree = node->higher;
+        } else {
+            *higher = node;
+            higher = &node->lower;
+            tree = node->lower;
+        }
+    }
+    *lower = *higher = NULL;
 }
 
-bool recording_map(struct recording *recording, uint32_t pid, struct mapping mapping)
+static struct tree *join(const struct change *change, struct tree *lower, struct tree *higher)
+{
+    struct tree *joined = NULL;
+    struct tree **slot = &joined;
+    while (lower && higher) {
+        if (lower->priority > higher->priority) {
+            *slot = own_node(change, lower);
+            slot = &(*slot)->higher;
+            lower = *slot;
+        } else {
+            *slot = own_node(change, higher);
+            slot = &(*slot)->lower;
+            higher = *slot;
+        }
+    }
+    *slot = lower ? lower : higher;
+    return joined;
+}
+
+static void replace_overlapped(const struct change *change, struct mapping mapping)
+{
+    const struct mapping *first = address_space_find(change->space, mapping.start);
+    const struct mapping *last = address_space_find(change->space, mapping.end - 1);
+    struct tree *lower = NULL;
+    struct tree *overlapped = NULL;
+    struct tree *higher = NULL;
+    split(change, change->space->mappings, mapping.start, &lower, &higher);
+    split(change, higher, last ? last->end : mapping.end, &overlapped, &higher);
+    if (first && first->start < mapping.start)
+        lower = join(change, lower, part_of(change, *first, first->start, mapping.start));
+    if (last && last->end > mapping.end)
+        higher = join(change, part_of(change, *last, mapping.end, last->end), higher);
+    lower = join(change, lower, part_of(change, mapping, mapping.start, mapping.end));
+    change->space->mappings = join(change, lower, higher);
+}
+
+bool recording_map(struct recording *recording, uint32_t pid, struct mapping mapping,
+                   struct error *error)
 {
     struct process_table *table = recording->processes;
     if (mapping.end <= mapping.start)
         return true;
+    if (table->mapping_count >= MAPPING_LIMIT)
+        return error_set(error, "more than the limit of %d mappings", MAPPING_LIMIT);
     struct address_space *space = own_space(table, pid);
-    if (!space || space->mappings.count >= RECORDING_MAPPING_LIMIT)
-        return false;
-    replace_overlapped(table->arena, space, mapping);
+    replace_overlapped(&(struct change){table, space}, mapping);
     space->generation = ++table->generation;
     if (mapping.start > UINT32_MAX)
         space->reaches_above_32_bits = true;

@@ -49,11 +49,11 @@ static void read_histogram(struct arena *arena, struct cursor *cursor, struct gm
 
 static void read_arc(struct arena *arena, struct cursor *cursor, struct gmon *gmon)
 {
-    struct gmon_arc arc = {.caller = cursor_word(cursor, gmon->is_64_bit)};
-    arc.callee = cursor_word(cursor, gmon->is_64_bit);
-    arc.count = cursor_u32(cursor);
+    (void)cursor_word(cursor, gmon->is_64_bit); /* the caller */
+    const uint64_t callee = cursor_word(cursor, gmon->is_64_bit);
+    (void)cursor_u32(cursor); /* the count */
     if (!cursor->failed)
-        VECTOR_PUSH(arena, &gmon->arcs, arc);
+        VECTOR_PUSH(arena, &gmon->arcs, callee);
 }
 
 bool gmon_read(struct recording *recording, struct bytes content, struct error *error)
@@ -79,11 +79,9 @@ bool gmon_read(struct recording *recording, struct bytes content, struct error *
             cursor_skip(&cursor, (uint64_t)cursor_u32(&cursor) * (gmon->is_64_bit ? 16 : 8));
         else
             return error_set(error, "damaged at offset %zu: %u is no gmon.out record", offset, tag);
-        if (cursor.failed) {
-            recording->cut_short = true;
+        if (cursor.failed)
             recording_warn(recording,
                            "cut short in the record at offset %zu; those before are read", offset);
-        }
     }
     VECTOR_EACH(histogram, &gmon->histograms) {
         for (size_t index = 0; index < histogram->bin_count; index++)

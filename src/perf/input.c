@@ -7,6 +7,7 @@
 #include <unistd.h>
 
 #define WINDOW_SIZE ((size_t)256 << 10)
+#define PROGRESS_STEP ((uint64_t)1 << 20)
 
 static void close_input(void *object)
 {
@@ -94,10 +95,20 @@ bool input_skip(struct input *input, uint64_t size)
     return true;
 }
 
+void input_report_progress(struct input *input)
+{
+    const struct recording_listener *listener = input->listener;
+    if (input->offset < input->next_report || !listener || !listener->progress)
+        return;
+    listener->progress(listener->context, input->offset, input->size);
+    input->next_report = input->offset + PROGRESS_STEP;
+}
+
 void input_seek(struct input *input, uint64_t offset)
 {
     input->offset = LESSER(offset, input->size);
     input->start = input->end = 0;
+    input->next_report = 0;
 }
 
 static int open_temporary(void)

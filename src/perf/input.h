@@ -1,7 +1,7 @@
 /* A file or pipe, read through a window that moves. Errors name no file. */
 #pragma once
 
-#include "stackready/base.h"
+#include "stackready/perf.h"
 
 struct input {
     int descriptor;
@@ -13,6 +13,8 @@ struct input {
     size_t capacity;
     size_t start;
     size_t end;
+    const struct recording_listener *listener; /* or NULL */
+    uint64_t next_report;
 };
 
 /* "-" is standard input. It is closed with the arena. */
@@ -21,6 +23,8 @@ struct input *input_open(struct arena *arena, const char *path, struct error *er
 struct bytes input_peek(struct input *input, size_t size);
 /* False if the input ends first. */
 bool input_skip(struct input *input, uint64_t size);
+/* Tells the listener how far the reading is, if it has come on by a megabyte. */
+void input_report_progress(struct input *input);
 /* Only for a seekable input. */
 void input_seek(struct input *input, uint64_t offset);
 /* Makes a pipe, of which nothing was taken yet, seekable by saving it in a temporary file. */

@@ -3,16 +3,15 @@
 
 #include "stackready/perf.h"
 
-/* Forked processes share their mappings until one changes. This bounds the copies, in all. */
-#define MAPPING_COPY_LIMIT 30000000
-#define EVENT_LIMIT 4096
+/* That were ever made, with those that a forked process copies to change its own. */
+#define MAPPING_LIMIT 10000000
 
 struct process_table {
     struct arena *arena;
     struct map files;  /* by path, and by path and build id where one path has several */
     struct map spaces; /* by pid */
     uint64_t generation;
-    uint64_t copied_mappings;
+    uint64_t mapping_count;
 };
 
 static inline struct arena *recording_arena(const struct recording *recording)
@@ -24,9 +23,34 @@ void recording_warn(struct recording *recording, const char *format, ...) PRINTF
 /* Counts the sample and hands it to the listener. */
 void recording_deliver(struct recording *recording, const struct recording_listener *listener,
                        const struct sample *sample);
-void recording_report_progress(const struct recording_listener *listener, uint64_t done,
-                               uint64_t total);
 
+struct recording *recording_new(struct arena *arena, const char *path,
+                                enum recording_format format);
+/* The file of that path and build id (hex, or NULL), which is added if it is new. */
+struct mapped_file *recording_file(struct recording *recording, const char *path,
+                                   const char *build_id);
+/* The library that has no name but its offset in that APK. */
+struct mapped_file *recording_file_in_apk(struct recording *recording, const char *path,
+                                          uint64_t offset, const char *build_id);
+
+/* Changes to a process come in order of time. */
+
+/* The mapping replaces whatever it overlaps. It fails only past MAPPING_LIMIT. */
+bool recording_map(struct recording *recording, uint32_t pid, struct mapping mapping,
+                   struct error *error);
+/* A new process starts with its parent's mappings. */
+void recording_fork(struct recording *recording, uint32_t parent_pid, uint32_t pid);
+/* The process forgets its mappings. */
+void recording_exec(struct recording *recording, uint32_t pid);
+/* Valid until the next of the three calls above. NULL if the process has no mappings. */
+const struct address_space *recording_space(const struct recording *recording, uint32_t pid);
+
+/*
+ * Renumbers the registers of a PERF_SAMPLE_REGS_USER. `values` holds a little-endian 64-bit word
+ * for each bit of `mask`, in the numbering of the `kernel`; `process` may be its 32-bit ABI.
+ */
+void sample_registers_from_perf(enum abi kernel, enum abi process, uint64_t mask,
+                                struct bytes values, struct sample_registers *registers);
 /* From a name as `uname -m` gives it. */
 enum abi abi_from_machine(const char *machine);
 /* The ABI of the 32-bit processes that a kernel runs. */

@@ -3,10 +3,11 @@
 
 #include <ctype.h>
 
-#define PROGRESS_STEP ((size_t)1 << 20)
-/* Only this much is searched for hints, and must be nothing but folded stacks to count as such. */
-#define HINT_SIZE ((size_t)256 << 10)
+/* So many lines must be folded stacks: more where the rest of the text has not been seen. */
 #define FOLDED_PROOF_LINES 3
+#define UNSEEN_FOLDED_PROOF_LINES 100
+/* Of the text before the first stack, which may name its ABI. */
+#define CONTEXT_SIZE ((size_t)64 << 10)
 
 static const char *line_after(const char *line)
 {
@@ -21,19 +22,19 @@ static bool is_blank_or_comment(const char *line)
 }
 
 /* A line of a log can look like a folded stack, so this form is the last to be believed. */
-static bool starts_folded(const char *text)
+static bool starts_folded(const char *text, size_t proof_lines)
 {
     size_t count = 0;
-    for (const char *line = text; *line && count < FOLDED_PROOF_LINES; line = line_after(line)) {
+    for (const char *line = text; *line && count < proof_lines; line = line_after(line)) {
         if (folded_recognise(line))
             count++;
         else if (!is_blank_or_comment(line) && strchr(line, '\n'))
             return false;
     }
-    return count && (count == FOLDED_PROOF_LINES || memchr(text, ';', strnlen(text, HINT_SIZE)));
+    return count && (count >= FOLDED_PROOF_LINES || strchr(text, ';'));
 }
 
-enum recording_format pasted_recognise(const char *text)
+static enum recording_format find_marked_stacks(const char *text)
 {
     for (const char *line = text; *line; line = line_after(line)) {
         if (backtrace_recognise(line))
@@ -43,11 +44,28 @@ enum recording_format pasted_recognise(const char *text)
         if (perf_script_recognise(line))
             return RECORDING_PERF_SCRIPT;
     }
-    return starts_folded(text) ? RECORDING_FOLDED : RECORDING_FORMAT_COUNT;
+    return RECORDING_FORMAT_COUNT;
+}
+
+enum recording_format pasted_find_stacks(struct lines *lines, uint64_t search_limit)
+{
+    while (lines_read_more(lines)) {
+        const char *text = lines_ahead(lines);
+        const enum recording_format format = find_marked_stacks(text);
+        if (format != RECORDING_FORMAT_COUNT)
+            return format;
+        const size_t proof = lines->has_ended ? FOLDED_PROOF_LINES : UNSEEN_FOLDED_PROOF_LINES;
+        if (!lines->number && starts_folded(text, proof))
+            return RECORDING_FOLDED;
+        if (lines->has_ended || lines->input->offset >= search_limit)
+            break;
+        lines_pass_over(lines, CONTEXT_SIZE);
+    }
+    return RECORDING_FORMAT_COUNT;
 }
 
 /* Android installs an app's libraries in a folder that names their ABI. */
-static enum abi abi_from_paths(const char *text, size_t size)
+static enum abi abi_from_paths(const char *text)
 {
     static const struct {
         const char *part;
@@ -60,7 +78,7 @@ static enum abi abi_from_paths(const char *text, size_t size)
                  {"/lib/riscv64/", ABI_RISCV64}};
     enum abi abi = ABI_ANY;
     for (size_t index = 0; index < COUNT_OF(hints); index++) {
-        if (!memmem(text, LESSER(size, HINT_SIZE), hints[index].part, strlen(hints[index].part)))
+        if (!strstr(text, hints[index].part))
             continue;
         if (abi != ABI_ANY && abi != hints[index].abi)
             return ABI_ANY;
@@ -69,8 +87,7 @@ static enum abi abi_from_paths(const char *text, size_t size)
     return abi;
 }
 
-bool pasted_read(struct recording *recording, char *text, const struct recording_listener *listener,
-                 struct error *error)
+bool pasted_read(struct recording *recording, struct lines *lines)
 {
     static bool (*const readers[RECORDING_FORMAT_COUNT])(struct pasted_reader *) = {
         [RECORDING_PERF_SCRIPT] = perf_script_read,
@@ -79,55 +96,17 @@ bool pasted_read(struct recording *recording, char *text, const struct recording
         [RECORDING_BACKTRACE] = backtrace_read,
     };
     SCOPED_ARENA(arena);
-    struct pasted_reader reader = {
-        .arena = arena,
-        .recording = recording,
-        .listener = listener,
-        .error = error,
-        .text = text,
-        .text_size = strlen(text),
-    };
-    reader.rest = text;
-    recording->abi = abi_from_paths(text, reader.text_size);
-    return (readers[recording->format](&reader) && pasted_end_sample(&reader)) ||
-           error_prefix(error, "line %zu", reader.line_number);
+    struct pasted_reader reader = {arena, recording, lines, lines->error};
+    recording->abi = abi_from_paths(lines_ahead(lines));
+    if (!readers[recording->format](&reader))
+        return error_prefix(lines->error, "line %zu", lines->number);
+    pasted_end_sample(&reader);
+    return !lines->failed;
 }
 
-char *pasted_next_line(struct pasted_reader *reader)
+enum caller_shift pasted_simpleperf_shift(const struct pasted_reader *reader)
 {
-    char *line = reader->rest;
-    if (!*line)
-        return NULL;
-    const size_t done = (size_t)(line - reader->text);
-    if (done >= reader->next_report) {
-        recording_report_progress(reader->listener, done, reader->text_size);
-        reader->next_report = done + PROGRESS_STEP;
-    }
-    char *end = strchrnul(line, '\n');
-    reader->rest = end + (*end == '\n');
-    reader->line_number++;
-    while (end > line && isblank((unsigned char)end[-1]))
-        end--;
-    *end = '\0';
-    return line;
-}
-
-static bool find_event(struct pasted_reader *reader)
-{
-    struct recording *recording = reader->recording;
-    const char *name = reader->event_name ? reader->event_name : "samples";
-    size_t *index = map_get(&reader->events, name);
-    if (!index) {
-        if (recording->events.count == EVENT_LIMIT)
-            return error_set(reader->error, "more than the limit of %d events", EVENT_LIMIT);
-        index = arena_copy(reader->arena, &recording->events.count, sizeof *index);
-        map_put(reader->arena, &reader->events, name, index);
-        VECTOR_PUSH(recording_arena(recording), &recording->events,
-                    (struct recorded_event){.name = arena_string(recording_arena(recording), name),
-                                            .call_graph = recording->call_graph});
-    }
-    reader->sample.event = *index;
-    return true;
+    return reader->recording->abi == ABI_ARM64 ? SHIFT_ANDROID_UNWINDER : SHIFT_UNKNOWN;
 }
 
 static void restore_addresses(struct pasted_reader *reader)
@@ -144,35 +123,30 @@ static void restore_addresses(struct pasted_reader *reader)
         reader->frames.items[index].function_offset += addresses[index];
 }
 
-bool pasted_end_sample(struct pasted_reader *reader)
+void pasted_end_sample(struct pasted_reader *reader)
 {
     struct sample *sample = &reader->sample;
     if (!reader->is_open)
-        return true;
+        return;
     reader->is_open = false;
-    if (!find_event(reader))
-        return false;
     sample->addresses = reader->addresses.items;
     sample->pasted = reader->frames.items;
     sample->depth = reader->frames.count;
     sample->in_kernel = sample->kernel_depth;
     sample->space = recording_space(reader->recording, sample->pid);
     restore_addresses(reader);
-    recording_deliver(reader->recording, reader->listener, sample);
-    return true;
+    recording_deliver(reader->recording, reader->lines->input->listener, sample);
 }
 
-bool pasted_begin_sample(struct pasted_reader *reader)
+void pasted_begin_sample(struct pasted_reader *reader)
 {
-    if (!pasted_end_sample(reader))
-        return false;
+    pasted_end_sample(reader);
     reader->is_open = true;
+    reader->has_header = false;
     reader->sample = (struct sample){
         .count = 1, .abi = reader->recording->abi, .call_graph = reader->recording->call_graph};
-    reader->event_name = NULL;
     reader->shift = SHIFT_NONE;
     reader->addresses.count = reader->frames.count = 0;
-    return true;
 }
 
 static bool is_kernel_frame(uint64_t address, const char *file)
@@ -225,7 +199,7 @@ const char *scan_hex(const char *text, uint64_t *value)
 }
 
 /* simpleperf names a function that it does not know as "libx.so[+1f40]" or "*libx.so[+1f40]". */
-void pasted_name_frame(struct pasted_frame *frame, char *name)
+void pasted_name_frame(struct pasted_reader *reader, struct pasted_frame *frame, char *name)
 {
     char *plus = strrchr(name, '+');
     if (plus && plus > name && plus[-1] == '[' && string_ends_with(plus, "]"))
@@ -238,7 +212,8 @@ void pasted_name_frame(struct pasted_frame *frame, char *name)
         if (frame->has_function_offset)
             *plus = '\0';
     }
-    frame->function = is_unknown(name) ? NULL : name;
+    frame->function =
+        is_unknown(name) ? NULL : map_enter(reader->arena, &reader->names, name, strlen(name))->key;
 }
 
 char *cut_parentheses(char *text)

@@ -1,6 +1,7 @@
 /* Stacks that were printed as text. Errors name a line, but no file. */
 #pragma once
 
+#include "perf/lines.h"
 #include "perf/model.h"
 
 #define PASTED_DEPTH_LIMIT 100000
@@ -8,44 +9,42 @@
 struct pasted_reader {
     struct arena *arena; /* for as long as the reading lasts */
     struct recording *recording;
-    const struct recording_listener *listener;
+    struct lines *lines;
     struct error *error;
-    const char *text;
-    size_t text_size;
-    char *rest; /* the lines not yet taken */
-    size_t line_number;
-    size_t next_report;
-    struct map events; /* by name */
+    struct map names; /* of functions, each kept once, since their lines do not last */
 
-    /* The sample at hand. Its strings point into the text. */
+    /* The sample at hand. */
     bool is_open;
+    bool has_header; /* a line that gives its thread and time */
     struct sample sample;
-    const char *event_name;
     enum caller_shift shift;
     VECTOR(uint64_t) addresses;
     VECTOR(struct pasted_frame) frames;
 };
 
-/* RECORDING_FORMAT_COUNT if the text holds no stacks. */
-enum recording_format pasted_recognise(const char *text);
-/* Cuts `text` up in place. The recording's format says how to read it. */
-bool pasted_read(struct recording *recording, char *text, const struct recording_listener *listener,
-                 struct error *error);
+/*
+ * Moves the window on until it holds stacks, or `search_limit` bytes were read.
+ * RECORDING_FORMAT_COUNT if there are none, or the lines failed.
+ */
+enum recording_format pasted_find_stacks(struct lines *lines, uint64_t search_limit);
+/* The recording's format says how to read them. */
+bool pasted_read(struct recording *recording, struct lines *lines);
 
-/* The next line without the blanks at its end, or NULL. */
-char *pasted_next_line(struct pasted_reader *reader);
-/* Both deliver the sample at hand, if there is one. They fail only past a limit. */
-bool pasted_begin_sample(struct pasted_reader *reader);
-bool pasted_end_sample(struct pasted_reader *reader);
+/* Both deliver the sample at hand, if there is one. */
+void pasted_begin_sample(struct pasted_reader *reader);
+void pasted_end_sample(struct pasted_reader *reader);
 /* `file` is a path, or NULL. Kernel frames above the first user frame are only counted. */
 bool pasted_add_frame(struct pasted_reader *reader, uint64_t address, struct pasted_frame frame,
                       const char *file);
+
+/* The shift of callers in text that simpleperf printed, which does not say how it unwound. */
+enum caller_shift pasted_simpleperf_shift(const struct pasted_reader *reader);
 
 const char *skip_blanks(const char *text);
 /* A hexadecimal number, with or without "0x". Returns what follows it, or NULL. */
 const char *scan_hex(const char *text, uint64_t *value);
 /* Takes "+0x1f" or "+31" off the end of a function's name, and makes that the frame's. */
-void pasted_name_frame(struct pasted_frame *frame, char *name);
+void pasted_name_frame(struct pasted_reader *reader, struct pasted_frame *frame, char *name);
 /* Takes "(...)" off the end of `text`, and returns what was inside; NULL if it does not end so. */
 char *cut_parentheses(char *text);
 

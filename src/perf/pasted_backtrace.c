@@ -51,7 +51,7 @@ static bool read_frame(struct pasted_reader *reader, uint64_t address, char *pat
         else if (string_starts_with(note, "offset 0x"))
             (void)scan_hex(note + strlen("offset "), &offset);
         else if (!string_equal(note, "deleted"))
-            pasted_name_frame(&frame, note);
+            pasted_name_frame(reader, &frame, note);
     }
     if (!*path || string_equal(path, "<unknown>"))
         frame.address_kind = FRAME_ADDRESS_RUN_TIME;
@@ -62,65 +62,38 @@ static bool read_frame(struct pasted_reader *reader, uint64_t address, char *pat
     return pasted_add_frame(reader, address, frame, NULL);
 }
 
-/* "pid: 12, tid: 15, name: RenderThread  >>> com.example.game <<<" */
-static void read_thread(struct pasted_reader *reader, char *line, struct sample *thread)
+/* A tombstone's heading has the line "ABI: 'arm64'". */
+static void read_abi(struct recording *recording, char *line)
 {
-    struct recording *recording = reader->recording;
-    const char *abi = strstr(line, "ABI: '");
-    const char *pid = strstr(line, "pid: ");
-    const char *tid = strstr(line, ", tid: ");
-    const char *name = strstr(line, ", name: ");
-    char *app = strstr(line, " >>> ");
-    if (abi) {
-        abi += strlen("ABI: '");
-        recording->abi = abi_from_machine(arena_substring(reader->arena, abi, strcspn(abi, "'")));
-    }
-    if (!pid || !tid || !name || !app || app < name + strlen(", name: "))
+    char *abi = strstr(line, "ABI: '");
+    if (!abi)
         return;
-    thread->pid = (uint32_t)strtoul(pid + strlen("pid: "), NULL, 10);
-    thread->tid = (uint32_t)strtoul(tid + strlen(", tid: "), NULL, 10);
-    thread->command = name + strlen(", name: ");
-    const char *package = app + strlen(" >>> ");
-    if (*package != '/')
-        recording->app_package =
-            arena_substring(recording_arena(recording), package, strcspn(package, " :"));
-    app[app[-1] == ' ' ? -1 : 0] = '\0';
-}
-
-static bool begin_backtrace(struct pasted_reader *reader, const struct sample *thread)
-{
-    if (!pasted_begin_sample(reader))
-        return false;
-    reader->event_name = "backtrace";
-    reader->shift = SHIFT_ANDROID_UNWINDER;
-    reader->sample.pid = thread->pid;
-    reader->sample.tid = thread->tid;
-    reader->sample.command = thread->command;
-    reader->sample.unwound = true;
-    return true;
+    abi += strlen("ABI: '");
+    *strchrnul(abi, '\'') = '\0';
+    recording->abi = abi_from_machine(abi);
 }
 
 bool backtrace_read(struct pasted_reader *reader)
 {
-    struct sample thread = {0};
     uint64_t last_number = 0;
     bool has_warned = false;
     reader->recording->call_graph = CALL_GRAPH_DWARF;
-    for (char *line; (line = pasted_next_line(reader));) {
+    for (char *line; (line = lines_take(reader->lines));) {
         struct frame_line parsed;
         if (!parse_frame_line(line, &parsed)) {
-            read_thread(reader, line, &thread);
+            read_abi(reader->recording, line);
             continue;
         }
         if (!reader->is_open || parsed.number <= last_number) {
-            if (!begin_backtrace(reader, &thread))
-                return false;
+            pasted_begin_sample(reader);
+            reader->shift = SHIFT_ANDROID_UNWINDER;
+            reader->sample.unwound = true;
         } else if (parsed.number != last_number + 1 && !has_warned) {
             has_warned = true;
             recording_warn(reader->recording,
                            "line %zu: frames before this one were left out of "
                            "the text, so its stack may seem broken",
-                           reader->line_number);
+                           reader->lines->number);
         }
         last_number = parsed.number;
         if (!read_frame(reader, parsed.address, (char *)skip_blanks(parsed.rest)))

@@ -63,7 +63,7 @@ static bool read_frame(struct pasted_reader *reader, char *name)
             *tick = '\0';
             file = name;
         }
-        pasted_name_frame(&frame, tick ? tick + 1 : name);
+        pasted_name_frame(reader, &frame, tick ? tick + 1 : name);
     }
     return pasted_add_frame(reader, frame.address_kind ? address : 0, frame, file);
 }
@@ -77,8 +77,7 @@ static bool read_stack(struct pasted_reader *reader, char *line, char *end)
         return true;
     while (isblank((unsigned char)end[-1]))
         end--;
-    if (!pasted_begin_sample(reader))
-        return false;
+    pasted_begin_sample(reader);
     reader->sample.count = count;
     for (char *separator = end; separator; end = separator) {
         *end = '\0';
@@ -86,25 +85,24 @@ static bool read_stack(struct pasted_reader *reader, char *line, char *end)
         if (!read_frame(reader, separator ? separator + 1 : line))
             return false;
     }
-    return pasted_end_sample(reader);
+    pasted_end_sample(reader);
+    return true;
 }
 
 bool folded_read(struct pasted_reader *reader)
 {
-    for (char *line; (line = pasted_next_line(reader));) {
+    for (char *line; (line = lines_take(reader->lines));) {
         line = (char *)skip_blanks(line);
         if (!*line || *line == '#')
             continue;
         char *count = (char *)find_count(line);
         if (count && !read_stack(reader, line, count))
             return false;
-        if (!count && (*reader->rest || line + strlen(line) + 1 == reader->rest))
+        if (!count && !reader->lines->lacks_feed)
             return error_set(reader->error, "a folded stack must end in a space and its count");
-        if (!count) {
-            reader->recording->cut_short = true;
+        if (!count)
             recording_warn(reader->recording, "line %zu is cut short, and was left out",
-                           reader->line_number);
-        }
+                           reader->lines->number);
     }
     return true;
 }

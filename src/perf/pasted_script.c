@@ -66,11 +66,9 @@ static void read_comment(struct recording *recording, const char *line)
     value += strlen(" : ");
     if (string_starts_with(line, "# arch :"))
         recording->abi = abi_from_machine(value);
-    else if (string_starts_with(line, "# os release :"))
+    else if (string_starts_with(line, "# os release :") && !recording->kernel_release)
         recording->kernel_release = arena_string(arena, value);
-    else if (string_starts_with(line, "# perf version :"))
-        recording->recorder_version = arena_string(arena, value);
-    else if (string_starts_with(line, "# cmdline :"))
+    else if (string_starts_with(line, "# cmdline :") && !recording->command_line)
         recording->command_line = arena_string(arena, value);
 }
 
@@ -90,9 +88,8 @@ static bool read_mapping(struct pasted_reader *reader, const char *record)
         return true;
     mapping.end = mapping.start + size;
     mapping.file = recording_file(reader->recording, path + 1, NULL);
-    return recording_map(reader->recording, (uint32_t)strtoul(strchr(record, ' '), NULL, 10),
-                         mapping) ||
-           error_set(reader->error, "more than the limit of %d mappings", RECORDING_MAPPING_LIMIT);
+    const uint32_t pid = (uint32_t)strtoul(strchr(record, ' '), NULL, 10);
+    return recording_map(reader->recording, pid, mapping, reader->error);
 }
 
 /* perf repeats an address for each function inlined there, and names the real one last. */
@@ -107,7 +104,7 @@ static bool read_frame(struct pasted_reader *reader, char *line, bool is_chain)
     const bool is_offset = is_chain && reader->recording->format == RECORDING_PERF_SCRIPT &&
                            address < LARGEST_FILE_OFFSET && !string_equal(file, "[unknown]");
     struct pasted_frame frame = {is_offset ? FRAME_ADDRESS_FILE_OFFSET : FRAME_ADDRESS_RUN_TIME};
-    pasted_name_frame(&frame, name);
+    pasted_name_frame(reader, &frame, name);
     const size_t count = reader->frames.count;
     if (count && reader->addresses.items[count - 1] == address &&
         reader->frames.items[count - 1].address_kind == FRAME_ADDRESS_NONE)
@@ -119,29 +116,20 @@ static bool read_frame(struct pasted_reader *reader, char *line, bool is_chain)
     return pasted_add_frame(reader, address, frame, file);
 }
 
-static char *last_word(const char *start, char *end)
+static const char *last_word(const char *start, const char *end)
 {
     while (end > start && isblank((unsigned char)end[-1]))
-        *--end = '\0';
+        end--;
     while (end > start && !isblank((unsigned char)end[-1]))
         end--;
     return end;
 }
 
 /* From the right, since a thread's name can hold anything: "name pid/tid [cpu]". */
-static void read_thread(struct sample *sample, char *line, char *end)
+static uint32_t read_pid(const char *line, const char *end)
 {
-    char *word = last_word(line, end);
-    if (*word == '[')
-        word = last_word(line, word);
-    if (isdigit((unsigned char)*word)) {
-        char *slash = NULL;
-        sample->pid = sample->tid = (uint32_t)strtoul(word, &slash, 10);
-        if (*slash == '/')
-            sample->tid = (uint32_t)strtoul(slash + 1, NULL, 10);
-        last_word(line, word);
-    }
-    sample->command = skip_blanks(line);
+    const char *word = last_word(line, end);
+    return (uint32_t)strtoul(*word == '[' ? last_word(line, word) : word, NULL, 10);
 }
 
 /* report_sample.py puts a tab after the thread's name, where perf puts a space. */
@@ -152,37 +140,33 @@ static void note_printer(struct pasted_reader *reader, const char *line, const c
     if (memchr(line, '\t', (size_t)(time - line)))
         recording->format = RECORDING_SIMPLEPERF_TEXT;
     if (recording->format == RECORDING_SIMPLEPERF_TEXT)
-        reader->shift = recording->abi == ABI_ARM64 ? SHIFT_ANDROID_UNWINDER : SHIFT_UNKNOWN;
+        reader->shift = pasted_simpleperf_shift(reader);
+}
+
+/* What follows the time, the period and the event's name. */
+static char *after_event(char *time)
+{
+    char *rest = (char *)skip_blanks(strchr(time, ':') + 1);
+    char *event = (char *)skip_blanks(rest + strspn(rest, DIGITS));
+    char *event_end = event + strcspn(event, " \t");
+    return event_end > event && event_end[-1] == ':' ? event_end : rest;
 }
 
 static bool read_header(struct pasted_reader *reader, char *line, char *time)
 {
     const char *record = strstr(time, "PERF_RECORD_");
-    if (record)
-        return pasted_end_sample(reader) &&
-               (!string_starts_with(record, "PERF_RECORD_MMAP") || read_mapping(reader, record));
-    if (!pasted_begin_sample(reader))
-        return false;
-    note_printer(reader, line, time);
-    char *rest = NULL;
-    const uint64_t seconds = strtoull(time, &rest, 10);
-    uint64_t fraction = strtoull(rest + 1, NULL, 10);
-    for (size_t digits = strspn(rest + 1, DIGITS); digits < 9; digits++)
-        fraction *= 10;
-    reader->sample.time = seconds * 1000000000 + fraction;
-    rest = (char *)skip_blanks(strchr(rest, ':') + 1);
-    char *event = (char *)skip_blanks(rest + strspn(rest, DIGITS));
-    char *event_end = event + strcspn(event, " \t");
-    if (event_end > event && event_end[-1] == ':') {
-        event_end[-1] = '\0';
-        reader->event_name = event;
-        rest = event_end;
+    if (record) {
+        pasted_end_sample(reader);
+        return !string_starts_with(record, "PERF_RECORD_MMAP") || read_mapping(reader, record);
     }
-    *time = '\0';
-    read_thread(&reader->sample, line, time);
+    pasted_begin_sample(reader);
+    reader->has_header = true;
+    note_printer(reader, line, time);
+    reader->sample.pid = read_pid(line, time);
+    char *rest = after_event(time);
+    const char *next = lines_ahead(reader->lines);
     /* Without a call graph, the one frame is on this line. */
-    if (!ends_in_parenthesis(rest) || !is_frame(rest) ||
-        (is_frame(reader->rest) && !find_time(reader->rest)))
+    if (!ends_in_parenthesis(rest) || !is_frame(rest) || (is_frame(next) && !find_time(next)))
         return true;
     reader->sample.call_graph = CALL_GRAPH_NONE;
     if (!reader->recording->samples)
@@ -196,16 +180,20 @@ static bool read_line(struct pasted_reader *reader, char *line)
         read_comment(reader->recording, line);
         return true;
     }
-    if (!*line)
+    /* Some pastes gain a blank line after each line; then only a header ends a sample. */
+    if (!*line && reader->has_header)
         return true;
     char *time = (char *)find_time(line);
     if (time)
         return read_header(reader, line, time);
     /* Source lines, tracing data and the prose of a bug report are passed over. */
-    if (!is_frame(line))
-        return isblank((unsigned char)*line) || pasted_end_sample(reader);
-    if (!reader->is_open && !pasted_begin_sample(reader))
-        return false;
+    if (!is_frame(line)) {
+        if (!isblank((unsigned char)*line))
+            pasted_end_sample(reader);
+        return true;
+    }
+    if (!reader->is_open)
+        pasted_begin_sample(reader);
     reader->sample.call_graph = reader->recording->call_graph = CALL_GRAPH_UNKNOWN;
     /* perf's own unwinder moves callers back by one byte, and the kernel's walk does not. */
     reader->sample.return_slack = 1;
@@ -214,10 +202,7 @@ static bool read_line(struct pasted_reader *reader, char *line)
 
 bool perf_script_read(struct pasted_reader *reader)
 {
-    for (char *line; (line = pasted_next_line(reader));) {
-        /* Some pastes gain a blank line after each line; then only a header ends a sample. */
-        if (!*line && !reader->sample.time && !pasted_end_sample(reader))
-            return false;
+    for (char *line; (line = lines_take(reader->lines));) {
         if (!read_line(reader, line))
             return false;
     }

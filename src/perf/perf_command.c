@@ -12,18 +12,11 @@ static const char *option_value(const char *word, const char *next, const char *
     return *rest == '=' ? rest + 1 : NULL;
 }
 
-/* perf lets options without values run together, as in -ag. */
-static bool has_letter(const char *word, char letter)
-{
-    return word[0] == '-' && !word[1 + strspn(word + 1, "abdgiqsvzBNRT")] && strchr(word, letter);
-}
-
 static void read_option(struct perf_reader *reader, const char *word, const char *next)
 {
     struct recording *recording = reader->recording;
     const char *method = option_value(word, next, "--call-graph");
     const char *cpus = option_value(word, next, "--cpu");
-    const char *app = option_value(word, next, "--app");
     if (!cpus && recording->format == RECORDING_PERF)
         cpus = option_value(word, next, "-C");
     if (method) {
@@ -38,10 +31,6 @@ static void read_option(struct perf_reader *reader, const char *word, const char
         reader->asked_call_graph = CALL_GRAPH_DWARF;
     if (cpus)
         recording->cpu_list = arena_string(recording_arena(recording), cpus);
-    if (app)
-        recording->app_package = arena_string(recording_arena(recording), app);
-    if (has_letter(word, 'a') || string_equal(word, "--all-cpus"))
-        recording->system_wide = true;
 }
 
 void perf_read_command_line(struct perf_reader *reader, const string_list *words)

@@ -9,7 +9,6 @@ enum {
     SECTION_SIZE = 16,
     SMALLEST_ATTRIBUTES = 64,
     LARGEST_ATTRIBUTES = 4096,
-    HEAD_SIZE = 65536,
 };
 
 struct section {
@@ -84,7 +83,7 @@ bool perf_data_recognise(struct bytes head)
 
 static bool read_header(struct perf_reader *reader, struct file_header *header)
 {
-    const struct bytes head = input_peek(reader->input, HEAD_SIZE);
+    const struct bytes head = input_peek(reader->input, PERF_HEAD_SIZE);
     if (recover_header(head, header)) {
         reader->recording->format = RECORDING_SIMPLEPERF;
         return true;
@@ -136,7 +135,7 @@ static void read_features(struct perf_reader *reader, const struct file_header *
 {
     struct recording *recording = reader->recording;
     struct section slot = {header->data.offset + header->data.size, SECTION_SIZE};
-    for (unsigned feature = 0; feature < FEATURE_COUNT && !recording->cut_short; feature++) {
+    for (unsigned feature = 0; feature < FEATURE_COUNT; feature++) {
         if (!has_feature(header, feature))
             continue;
         struct bytes content = {NULL, 0};
@@ -147,12 +146,13 @@ static void read_features(struct perf_reader *reader, const struct file_header *
         if (!perf_feature_is_used(feature))
             continue;
         if (cursor.failed || !load_section(reader->input, section, &content)) {
-            recording->cut_short = true;
             recording_warn(recording,
                            "cut short at offset %" PRIu64 ", after the samples; build ids or "
                            "other details are missing",
                            reader->input->size);
-        } else if (feature == FEATURE_INIT_MAP) {
+            return;
+        }
+        if (feature == FEATURE_INIT_MAP) {
             *initial_maps = section;
         } else if (!perf_read_feature(reader, feature, content)) {
             recording_warn(recording, "offset %" PRIu64 ": header section %u is damaged",
@@ -201,14 +201,12 @@ static bool read_either_form(struct perf_reader *reader)
             perf_damaged(reader, reader->input->offset, "it ends before it describes any event"));
 }
 
-bool perf_data_read(struct recording *recording, struct input *input,
-                    const struct recording_listener *listener, struct error *error)
+bool perf_data_read(struct recording *recording, struct input *input, struct error *error)
 {
     SCOPED_ARENA(arena);
     struct perf_reader reader = {
         .arena = arena,
         .recording = recording,
-        .listener = listener,
         .input = input,
         .error = error,
         .order = {.arena = arena, .handle = perf_handle_record, .context = &reader},

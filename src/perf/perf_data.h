@@ -9,8 +9,12 @@
 #include "perf/time_order.h"
 
 #define RECORD_HEADER_SIZE 8
+#define BUILD_ID_SIZE 20
+/* As much as perf_data_recognise may need to see. */
+#define PERF_HEAD_SIZE ((size_t)64 << 10)
 #define RECORD_SIZE_LIMIT ((size_t)256 << 20)
 #define FEATURE_SIZE_LIMIT ((uint64_t)1 << 30)
+#define EVENT_LIMIT 4096
 #define EVENT_ID_LIMIT 1000000
 /* Stack copies are mostly padding, so real recordings shrink some hundred times. */
 #define DECOMPRESSION_RATIO_LIMIT 5000
@@ -51,9 +55,7 @@ enum feature {
     FEATURE_OS_RELEASE = 4,
     FEATURE_VERSION = 5,
     FEATURE_ARCH = 6,
-    FEATURE_CPU_COUNT = 7,
     FEATURE_COMMAND_LINE = 11,
-    FEATURE_EVENT_NAMES = 12,
     FEATURE_DIRECTORY = 24,
     FEATURE_FILE = 128,
     FEATURE_META_INFO = 129,
@@ -93,7 +95,6 @@ struct event_layout {
 struct perf_reader {
     struct arena *arena; /* for as long as the reading lasts */
     struct recording *recording;
-    const struct recording_listener *listener;
     struct input *input;
     struct error *error;
 
@@ -108,7 +109,6 @@ struct perf_reader {
     bool is_settled; /* the header's facts have been combined */
 
     struct time_order order;
-    struct map thread_names;
     uint64_t *addresses;
     uint64_t lost_records;
     uint64_t lost_samples;
@@ -116,8 +116,7 @@ struct perf_reader {
 };
 
 bool perf_data_recognise(struct bytes head);
-bool perf_data_read(struct recording *recording, struct input *input,
-                    const struct recording_listener *listener, struct error *error);
+bool perf_data_read(struct recording *recording, struct input *input, struct error *error);
 
 /* perf_events.c */
 bool perf_add_event(struct perf_reader *reader, struct bytes attributes, struct bytes ids);
@@ -144,6 +143,11 @@ bool perf_damaged(struct perf_reader *reader, uint64_t offset, const char *what)
 
 /* perf_sample.c. False if the record is too short for its fields. */
 bool perf_read_sample(struct perf_reader *reader, struct bytes record);
+
+static inline uint64_t bit_count(uint64_t bits)
+{
+    return (uint64_t)__builtin_popcountll(bits);
+}
 
 /* A string in a field that is padded with NUL bytes, or that it fills. */
 static inline const char *padded_string(struct arena *arena, struct bytes field)

@@ -1,17 +1,12 @@
 /* The events of a recording: what was asked for, and which records are whose. */
 #include "perf/perf_data.h"
 
-#include <inttypes.h>
-
 enum {
-    TYPE_HARDWARE = 0,
     TYPE_SOFTWARE = 1,
     TYPE_TRACEPOINT = 2,
     CONFIG_TASK_CLOCK = 1,
-    FLAG_EXCLUDE_USER = 1 << 4,
     FLAG_FREQUENCY = 1 << 10,
     FLAG_SAMPLE_ID_ALL = 1 << 18,
-    FLAG_EXCLUDE_USER_CHAIN = 1 << 22,
     BRANCH_CALL_STACK = 1 << 11,
     NANOSECONDS = 1000000000,
     SIMPLEPERF_STACK_SIZE = 65528,
@@ -23,21 +18,6 @@ static uint64_t field_at(struct bytes bytes, uint64_t offset)
     return cursor_u64(&cursor);
 }
 
-static const char *standard_name(struct arena *arena, uint32_t type, uint64_t config)
-{
-    static const char *const hardware[] = {"cpu-cycles",          "instructions",
-                                           "cache-references",    "cache-misses",
-                                           "branch-instructions", "branch-misses"};
-    static const char *const software[] = {
-        "cpu-clock",    "task-clock",   "page-faults",      "context-switches", "cpu-migrations",
-        "minor-faults", "major-faults", "alignment-faults", "emulation-faults", "dummy"};
-    if (type == TYPE_HARDWARE && config < COUNT_OF(hardware))
-        return hardware[config];
-    if (type == TYPE_SOFTWARE && config < COUNT_OF(software))
-        return software[config];
-    return arena_format(arena, "event %" PRIu32 ":%" PRIu64, type, config);
-}
-
 static enum call_graph call_graph_of(const struct event_layout *layout)
 {
     if ((layout->fields & FIELD_STACK) && (layout->fields & FIELD_REGISTERS))
@@ -47,7 +27,7 @@ static enum call_graph call_graph_of(const struct event_layout *layout)
     return layout->fields & FIELD_CALL_CHAIN ? CALL_GRAPH_FP : CALL_GRAPH_NONE;
 }
 
-static struct recorded_event describe_event(struct arena *arena, struct bytes attributes,
+static struct recorded_event describe_event(struct bytes attributes,
                                             const struct event_layout *layout)
 {
     const uint32_t type = (uint32_t)field_at(attributes, 0);
@@ -55,18 +35,14 @@ static struct recorded_event describe_event(struct arena *arena, struct bytes at
     const uint64_t rate = field_at(attributes, 16);
     const uint64_t flags = field_at(attributes, 40);
     struct recorded_event event = {
-        .name = standard_name(arena, type, config),
         .frequency = flags & FLAG_FREQUENCY ? rate : 0,
-        .period = flags & FLAG_FREQUENCY ? 0 : rate,
         .call_graph = call_graph_of(layout),
         .max_depth = (uint16_t)(field_at(attributes, 104) >> 32),
         .stack_copy_size = (uint32_t)field_at(attributes, 88),
         .is_tracepoint = type == TYPE_TRACEPOINT,
     };
-    event.excludes_user = (flags & FLAG_EXCLUDE_USER) ||
-                          ((flags & FLAG_EXCLUDE_USER_CHAIN) && event.call_graph == CALL_GRAPH_FP);
-    if (event.period && type == TYPE_SOFTWARE && config <= CONFIG_TASK_CLOCK)
-        event.frequency = NANOSECONDS / event.period;
+    if (rate && !(flags & FLAG_FREQUENCY) && type == TYPE_SOFTWARE && config <= CONFIG_TASK_CLOCK)
+        event.frequency = NANOSECONDS / rate;
     return event;
 }
 
@@ -94,7 +70,7 @@ bool perf_add_event(struct perf_reader *reader, struct bytes attributes, struct 
         .register_mask = field_at(attributes, 80),
     };
     VECTOR_PUSH(reader->arena, &reader->layouts, layout);
-    VECTOR_PUSH(arena, &reader->recording->events, describe_event(arena, attributes, layout));
+    VECTOR_PUSH(arena, &reader->recording->events, describe_event(attributes, layout));
     for (size_t offset = 0; offset + 8 <= ids.size; offset += 8) {
         if (!perf_add_event_id(reader, layout->index, load_u64(ids.data + offset)))
             return false;
@@ -104,7 +80,7 @@ bool perf_add_event(struct perf_reader *reader, struct bytes attributes, struct 
 
 static uint64_t size_of_fields(const struct event_layout *layout, uint64_t fields)
 {
-    return (uint64_t)__builtin_popcountll(layout->fields & fields) * 8;
+    return bit_count(layout->fields & fields) * 8;
 }
 
 /* Every event keeps the id in the same place, or the records could not be told apart. */

@@ -5,7 +5,6 @@
 #include "stackready/base/protobuf.h"
 
 enum {
-    BUILD_ID_SIZE = 20,
     BUILD_ID_FIELD_SIZE = 24,
     MISC_HAS_BUILD_ID_SIZE = 1 << 15,
 };
@@ -68,37 +67,10 @@ static void read_command_line(struct perf_reader *reader, struct cursor *cursor)
     perf_read_command_line(reader, &words);
 }
 
-static void read_event_names(struct perf_reader *reader, struct cursor *cursor)
-{
-    struct recording *recording = reader->recording;
-    const uint32_t count = cursor_u32(cursor);
-    const uint32_t attributes_size = cursor_u32(cursor);
-    for (size_t index = 0; index < LESSER(count, recording->events.count); index++) {
-        cursor_skip(cursor, attributes_size);
-        const uint64_t id_count = cursor_u32(cursor);
-        const char *name = counted_string(recording_arena(recording), cursor);
-        cursor_skip(cursor, id_count * 8);
-        if (*name)
-            recording->events.items[index].name = name;
-    }
-}
-
 static uint64_t statistic(const char *statistics, const char *key)
 {
     const char *found = strstr(statistics, key);
     return found ? strtoull(found + strlen(key), NULL, 10) : 0;
-}
-
-/* A line for each event: name, type and config. */
-static void name_events(struct recording *recording, const char *lines)
-{
-    VECTOR_EACH(event, &recording->events) {
-        const size_t length = strcspn(lines, ",\n");
-        if (length)
-            event->name = arena_substring(recording_arena(recording), lines, length);
-        lines += strcspn(lines, "\n");
-        lines += *lines == '\n';
-    }
 }
 
 static void read_meta_info(struct perf_reader *reader, struct cursor *cursor)
@@ -107,21 +79,13 @@ static void read_meta_info(struct perf_reader *reader, struct cursor *cursor)
     reader->has_meta_info = true;
     while (cursor_left(cursor)) {
         const char *key = cursor_string(cursor);
-        const char *value = arena_string(recording_arena(recording), cursor_string(cursor));
+        const char *value = cursor_string(cursor);
         if (!*value)
             continue;
-        if (string_equal(key, "simpleperf_version")) {
-            recording->recorder_version = value;
-        } else if (string_equal(key, "android_version")) {
-            recording->android_version = value;
-        } else if (string_equal(key, "app_package_name")) {
-            recording->app_package = value;
-        } else if (string_equal(key, "system_wide_collection")) {
-            recording->system_wide = string_equal(value, "true");
+        if (string_equal(key, "android_version")) {
+            recording->android_version = arena_string(recording_arena(recording), value);
         } else if (string_equal(key, "arm64_pac_mask")) {
             recording->authentication_mask = strtoull(value, NULL, 0);
-        } else if (string_equal(key, "event_type_info")) {
-            name_events(recording, value);
         } else if (string_equal(key, "record_stat")) {
             recording->lost_samples = statistic(value, "kernelspace_lost_records=") +
                                       statistic(value, "userspace_lost_samples=");
@@ -219,7 +183,7 @@ static void read_each_file(struct perf_reader *reader, struct cursor *cursor,
 
 bool perf_feature_is_used(uint64_t feature)
 {
-    return (feature >= FEATURE_BUILD_ID && feature <= FEATURE_EVENT_NAMES) ||
+    return (feature >= FEATURE_BUILD_ID && feature <= FEATURE_COMMAND_LINE) ||
            feature == FEATURE_DIRECTORY || feature == FEATURE_FILE ||
            feature == FEATURE_META_INFO || feature == FEATURE_FILE2 || feature == FEATURE_INIT_MAP;
 }
@@ -236,21 +200,11 @@ bool perf_read_feature(struct perf_reader *reader, uint64_t feature, struct byte
     case FEATURE_OS_RELEASE:
         recording->kernel_release = counted_string(arena, &cursor);
         break;
-    case FEATURE_VERSION:
-        recording->recorder_version = counted_string(arena, &cursor);
-        break;
     case FEATURE_ARCH:
         recording->abi = abi_from_machine(counted_string(arena, &cursor));
         break;
-    case FEATURE_CPU_COUNT:
-        cursor_skip(&cursor, 4); /* those present; those online follow */
-        recording->cpu_count = cursor_u32(&cursor);
-        break;
     case FEATURE_COMMAND_LINE:
         read_command_line(reader, &cursor);
-        break;
-    case FEATURE_EVENT_NAMES:
-        read_event_names(reader, &cursor);
         break;
     case FEATURE_DIRECTORY:
         reader->is_directory_part = true;

@@ -12,7 +12,6 @@ enum {
     PROTECTION_EXECUTE = 4,
     PROTECTION_JIT_SYMBOLS = 0x4000, /* simpleperf's own */
     FILE_IDENTITY_SIZE = 24,
-    BUILD_ID_SIZE = 20,
 };
 
 bool perf_damaged(struct perf_reader *reader, uint64_t offset, const char *what)
@@ -53,19 +52,13 @@ static bool read_mapping(struct perf_reader *reader, struct cursor *cursor, uint
         mapping.executable = true;
     }
     mapping.file = file;
-    return recording_map(reader->recording, pid, mapping);
+    return recording_map(reader->recording, pid, mapping, reader->error);
 }
 
-static void name_thread(struct perf_reader *reader, uint32_t tid, void *name)
-{
-    map_enter(reader->arena, &reader->thread_names, &tid, sizeof tid)->value = name;
-}
-
+/* A process gets a new name when it runs another program. */
 static void read_name(struct perf_reader *reader, struct cursor *cursor, uint16_t misc)
 {
     const uint32_t pid = cursor_u32(cursor);
-    const uint32_t tid = cursor_u32(cursor);
-    name_thread(reader, tid, arena_string(reader->arena, cursor_string(cursor)));
     if (misc & MISC_COMM_EXEC)
         recording_exec(reader->recording, pid);
 }
@@ -76,12 +69,9 @@ static void read_fork(struct perf_reader *reader, struct cursor *cursor, uint16_
     const uint32_t pid = cursor_u32(cursor);
     const uint32_t parent_pid = cursor_u32(cursor);
     const uint32_t tid = cursor_u32(cursor);
-    const uint32_t parent_tid = cursor_u32(cursor);
+    cursor_skip(cursor, 4); /* the parent's thread */
     const bool is_invented = (misc & MISC_FORK_EXEC) || !cursor_u64(cursor);
-    if (is_invented)
-        return;
-    name_thread(reader, tid, map_find(&reader->thread_names, &parent_tid, sizeof parent_tid));
-    if (pid == tid)
+    if (!is_invented && pid == tid)
         recording_fork(reader->recording, parent_pid, pid);
 }
 
@@ -109,10 +99,7 @@ static bool apply_record(struct perf_reader *reader, struct cursor *cursor, uint
     switch (type) {
     case RECORD_MMAP:
     case RECORD_MMAP2:
-        return read_mapping(reader, cursor, type, misc) ||
-               error_set(reader->error,
-                         "more mappings than the limit of %d in a process, or %d in all",
-                         RECORDING_MAPPING_LIMIT, MAPPING_COPY_LIMIT);
+        return read_mapping(reader, cursor, type, misc);
     case RECORD_HEADER_ATTR:
         return read_attributes(reader, cursor);
     case RECORD_EVENT_ID:

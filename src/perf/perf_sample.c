@@ -33,11 +33,6 @@ static struct bytes take_words(struct cursor *cursor, uint64_t count, uint64_t w
     return cursor_take(cursor, LESSER(count, UINT32_MAX) * words_each * 8);
 }
 
-static uint64_t bit_count(uint64_t bits)
-{
-    return (uint64_t)__builtin_popcountll(bits);
-}
-
 static void skip_counters(struct cursor *cursor, uint64_t format)
 {
     const uint64_t count = format & READ_GROUP ? cursor_u64(cursor) : 1;
@@ -97,9 +92,7 @@ static bool read_fields(const struct perf_reader *reader, const struct event_lay
 static void add_unwinding_result(struct perf_reader *reader, struct sample *sample,
                                  struct raw_sample *raw)
 {
-    const struct text *record = &reader->unwinding_result;
-    struct cursor cursor = cursor_at((struct bytes){(const uint8_t *)record->data, record->length},
-                                     RECORD_HEADER_SIZE);
+    struct cursor cursor = cursor_at(text_bytes(&reader->unwinding_result), RECORD_HEADER_SIZE);
     if (cursor_u64(&cursor) != sample->time)
         return;
     cursor_skip(&cursor, 8);
@@ -195,7 +188,6 @@ bool perf_read_sample(struct perf_reader *reader, struct bytes record)
                      event->call_graph == CALL_GRAPH_DWARF && !raw.stack.size;
     if (reader->unwinding_result.length)
         add_unwinding_result(reader, &sample, &raw);
-    sample.command = map_find(&reader->thread_names, &sample.tid, sizeof sample.tid);
     sample.space = recording_space(recording, sample.pid);
     sample.abi = process_abi(recording, &sample, &raw);
 
@@ -213,7 +205,7 @@ bool perf_read_sample(struct perf_reader *reader, struct bytes record)
     sample.return_slack = restore_return_addresses(reader->addresses, sample.depth,
                                                    sample.abi ? sample.abi : recording->abi,
                                                    shift_of(reader, &sample));
-    recording_deliver(recording, reader->listener, &sample);
+    recording_deliver(recording, reader->input->listener, &sample);
     text_truncate(&reader->unwinding_result, 0);
     return true;
 }

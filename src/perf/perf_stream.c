@@ -4,7 +4,6 @@
 
 #include "perf/perf_data.h"
 
-#define PROGRESS_STEP ((uint64_t)1 << 20)
 #define DECOMPRESSION_STEP ((size_t)128 << 10)
 
 struct stream {
@@ -22,11 +21,6 @@ static void stream_free(struct stream *stream)
     ZSTD_freeDStream(stream->decompressor);
     text_free(&stream->pending);
     text_free(&stream->joined);
-}
-
-static struct bytes bytes_of(const struct text *text)
-{
-    return (struct bytes){(const uint8_t *)text_string(text), text->length};
 }
 
 static size_t record_size(const uint8_t *header)
@@ -76,7 +70,7 @@ static bool take_record(struct stream *stream, struct bytes record)
     }
     if (type != RECORD_SPLIT_END)
         return route_record(stream, record);
-    record = bytes_of(&stream->joined);
+    record = text_bytes(&stream->joined);
     if (record.size < RECORD_HEADER_SIZE || record_size(record.data) != record.size)
         return perf_damaged(stream->reader, stream->offset, "a split record lacks a part");
     const bool is_taken = route_record(stream, record);
@@ -87,7 +81,7 @@ static bool take_record(struct stream *stream, struct bytes record)
 static bool take_pending(struct stream *stream)
 {
     struct text *pending = &stream->pending;
-    struct cursor cursor = cursor_at(bytes_of(pending), 0);
+    struct cursor cursor = cursor_at(text_bytes(pending), 0);
     while (cursor_left(&cursor) >= RECORD_HEADER_SIZE) {
         const uint8_t *header = cursor.bytes.data + cursor.offset;
         if (!check_header(stream, header))
@@ -152,9 +146,7 @@ static uint64_t trailing_size(struct bytes record)
 
 static bool note_cut(struct stream *stream)
 {
-    struct recording *recording = stream->reader->recording;
-    recording->cut_short = true;
-    recording_warn(recording,
+    recording_warn(stream->reader->recording,
                    "cut short at offset %" PRIu64 ", as when the recorder is killed; "
                    "the samples up to there are read",
                    stream->offset);
@@ -172,12 +164,9 @@ bool perf_read_records(struct perf_reader *reader, uint64_t end)
     struct stream stream ON_EXIT(stream_free) = {.reader = reader};
     struct input *input = reader->input;
     const bool is_pipe_form = end == UINT64_MAX;
-    for (uint64_t next_report = 0; input->offset < end;) {
+    while (input->offset < end) {
         stream.offset = input->offset;
-        if (stream.offset >= next_report) {
-            recording_report_progress(reader->listener, stream.offset, input->size);
-            next_report = stream.offset + PROGRESS_STEP;
-        }
+        input_report_progress(input);
         struct bytes record = input_peek(input, RECORD_HEADER_SIZE);
         if (!record.size && is_pipe_form)
             break;

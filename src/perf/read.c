@@ -3,10 +3,9 @@
 #include "perf/pasted.h"
 #include "perf/perf_data.h"
 
-#define HEAD_SIZE ((size_t)64 << 10)
-/* So much must be text before all of the file is loaded. */
+/* A file that is not text in its first bytes is taken for another kind, not for damaged text. */
 #define TEXT_PROOF_SIZE 64
-#define NO_BREAK_SPACE "\xc2\xa0"
+#define STACK_SEARCH_LIMIT ((size_t)1 << 30)
 #define GMON_SIZE_LIMIT ((size_t)1 << 30)
 
 static const char *explain_other(struct bytes head)
@@ -29,52 +28,34 @@ static bool refuse(struct error *error)
                             "from perf script, simpleperf, a flame graph or a tombstone");
 }
 
-/* Text that was copied from a web page has no-break spaces where it was indented or aligned. */
-static char *decode_pasted(struct arena *arena, struct bytes content, struct error *error)
-{
-    char *text = file_decode_text(arena, content, error);
-    char *to = text ? strstr(text, NO_BREAK_SPACE) : NULL;
-    if (!to)
-        return text;
-    for (const char *from = to; *from; to++) {
-        const char *after = string_after(from, NO_BREAK_SPACE);
-        if (after)
-            *to = ' ';
-        else
-            *to = *from;
-        from = after ? after : from + 1;
-    }
-    *to = '\0';
-    return text;
-}
-
-static bool read_text(struct recording *recording, struct input *input,
-                      const struct recording_listener *listener, struct error *error)
+static bool read_text(struct recording *recording, struct input *input, struct error *error)
 {
     SCOPED_ARENA(scratch);
     if (!file_decode_text(scratch, input_peek(input, TEXT_PROOF_SIZE), error))
         return refuse(error);
-    char *text = decode_pasted(scratch, input_peek(input, FILE_TEXT_LIMIT + 1), error);
-    if (!text)
+    struct lines *lines = lines_open(scratch, input, error);
+    recording->format = pasted_find_stacks(lines, STACK_SEARCH_LIMIT);
+    if (recording->format != RECORDING_FORMAT_COUNT)
+        return pasted_read(recording, lines);
+    if (lines->failed)
         return false;
-    recording->format = pasted_recognise(text);
-    return recording->format == RECORDING_FORMAT_COUNT
+    return lines->has_ended
                ? refuse(error)
-               : pasted_read(recording, text, listener, error);
+               : error_set(error, "holds no stacks in its first %zu MB, which is the limit",
+                           STACK_SEARCH_LIMIT >> 20);
 }
 
-static bool read_any(struct recording *recording, struct input *input,
-                     const struct recording_listener *listener, struct error *error)
+static bool read_any(struct recording *recording, struct input *input, struct error *error)
 {
-    const struct bytes head = input_peek(input, HEAD_SIZE);
+    const struct bytes head = input_peek(input, PERF_HEAD_SIZE);
     if (!head.size)
         return error_set(error, "the file is empty");
     if (perf_data_recognise(head))
-        return perf_data_read(recording, input, listener, error);
+        return perf_data_read(recording, input, error);
     if (explain_other(head))
         return error_set(error, "%s", explain_other(head));
     if (!gmon_recognise(head))
-        return read_text(recording, input, listener, error);
+        return read_text(recording, input, error);
     const struct bytes content = input_peek(input, GMON_SIZE_LIMIT + 1);
     if (content.size > GMON_SIZE_LIMIT)
         return error_set(error, "larger than the limit of %zu MB", GMON_SIZE_LIMIT >> 20);
@@ -88,7 +69,9 @@ struct recording *recording_read(struct arena *arena, const char *path,
     struct recording *recording =
         recording_new(arena, string_equal(path, "-") ? "standard input" : path, RECORDING_PERF);
     struct input *input = input_open(scratch, path, error);
-    bool is_read = input && read_any(recording, input, listener, error);
+    if (input)
+        input->listener = listener;
+    bool is_read = input && read_any(recording, input, error);
     if (input && input->failure)
         is_read = error_set(error, "%s", strerror(input->failure));
     if (!is_read)
@@ -103,9 +86,9 @@ bool recording_recognise(const char *path)
     struct input *input = file_is_regular(path) ? input_open(scratch, path, &error) : NULL;
     if (!input)
         return false;
-    const struct bytes head = input_peek(input, HEAD_SIZE);
+    const struct bytes head = input_peek(input, PERF_HEAD_SIZE);
     if (perf_data_recognise(head) || gmon_recognise(head))
         return true;
-    const char *text = decode_pasted(scratch, head, &error);
-    return text && pasted_recognise(text) != RECORDING_FORMAT_COUNT;
+    return pasted_find_stacks(lines_open(scratch, input, &error), head.size) !=
+           RECORDING_FORMAT_COUNT;
 }

@@ -37,20 +37,9 @@ void recording_warn(struct recording *recording, const char *format, ...)
 void recording_deliver(struct recording *recording, const struct recording_listener *listener,
                        const struct sample *sample)
 {
-    if (!recording->samples || sample->time < recording->first_time)
-        recording->first_time = sample->time;
-    recording->last_time = GREATER(recording->last_time, sample->time);
     recording->samples += sample->count;
-    recording->events.items[sample->event].samples += sample->count;
     if (listener && listener->sample)
         listener->sample(listener->context, recording, sample);
-}
-
-void recording_report_progress(const struct recording_listener *listener, uint64_t done,
-                               uint64_t total)
-{
-    if (listener && listener->progress)
-        listener->progress(listener->context, done, total);
 }
 
 static bool matches_any(const char *text, const char *const *patterns,
@@ -167,17 +156,11 @@ bool recorded_build_id_is(const struct mapped_file *file, const char *build_id)
            strncasecmp(file->build_id, build_id, length) == 0;
 }
 
-const struct recorded_symbol *recorded_symbol_at(const struct mapped_file *file, uint64_t address)
+/* `address` is one of the ELF file's own. */
+static const struct recorded_symbol *recorded_symbol_at(const struct mapped_file *file,
+                                                        uint64_t address)
 {
-    size_t low = 0;
-    for (size_t high = file->symbols.count; low < high;) {
-        const size_t middle = low + (high - low) / 2;
-        if (file->symbols.items[middle].address <= address)
-            low = middle + 1;
-        else
-            high = middle;
-    }
-    const struct recorded_symbol *symbol = low ? &file->symbols.items[low - 1] : NULL;
+    const struct recorded_symbol *symbol = LAST_UP_TO_ADDRESS(&file->symbols, address);
     return symbol && address - symbol->address < symbol->size ? symbol : NULL;
 }
 

@@ -63,7 +63,7 @@ static size_t count_fitting_arcs(const struct gmon *gmon, const struct code_map 
 {
     size_t count = 0;
     for (size_t index = 0; index < examined_arcs(gmon); index++) {
-        const uint64_t callee = gmon->arcs.items[index].callee + displacement;
+        const uint64_t callee = gmon->arcs.items[index] + displacement;
         const struct function *function = code_map_find(code, callee);
         struct call_site call;
         count += function && function->profiled && code_call_before(code, callee, &call);

@@ -148,8 +148,7 @@ static const struct map *find_thread_routines(struct grader *grader, struct modu
     const struct binary *binary = module->binary;
     if (!imports(binary->image, "pthread_create"))
         return routines;
-    const named_call_list calls =
-        code_find_calls(grader->arena, binary->image, binary->code, "pthread_create");
+    const named_call_list calls = code_find_calls(grader->arena, binary->code, "pthread_create");
     VECTOR_EACH(call, &calls) {
         const struct function_pointer *routine =
             call->caller ? argument_of(outline_of(grader, module, call->caller), call->address)

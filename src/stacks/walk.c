@@ -29,7 +29,7 @@ static void start_walk(const struct sample *sample, enum method method, bool is_
         .method = (uint8_t)method,
         .abi = (uint8_t)sample->abi,
         .is_ours = is_ours,
-        /* Text may give only one of the two ids. */
+        /* Text seldom gives both ids. */
         .is_worker = sample->tid != sample->pid || sample->pasted,
         .has_tagged_stack =
             sample->abi == ABI_ARM64 && sample->registers && sample->registers->sp >> 56,

@@ -183,7 +183,7 @@ static void run_code(struct arena *arena, const char *path)
         (void)code_is_signal_return(map, function->address);
         (void)code_unframed_ranges(arena, map, function);
     }
-    (void)code_find_calls(arena, image, map, "monstartup");
+    (void)code_find_calls(arena, map, "monstartup");
 }
 
 static void run_diagnose(struct arena *arena, const char *path)

@@ -1,7 +1,7 @@
 #include <stdlib.h>
 #include <unistd.h>
 
-#include "stackready/perf.h"
+#include "perf/model.h"
 #include "unit.h"
 
 enum {
@@ -17,6 +17,7 @@ UNIT_TEST(mappings_replace_what_they_overlap)
     struct recording *recording = recording_new(arena, "made", RECORDING_PERF);
     struct mapping pages[PROCESS_COUNT][PAGE_COUNT] = {0};
     unsigned seed = 1;
+    struct error error;
     for (unsigned step = 0; step < 2000; step++) {
         const uint32_t pid = rand_r(&seed) % PROCESS_COUNT;
         const uint64_t first = rand_r(&seed) % PAGE_COUNT;
@@ -28,8 +29,8 @@ UNIT_TEST(mappings_replace_what_they_overlap)
             memcpy(pages[pid], pages[(pid + 1) % PROCESS_COUNT], sizeof pages[pid]);
         }
         const uint64_t generation = address_space_generation(recording_space(recording, pid));
-        assert_true(recording_map(recording, pid,
-                                  (struct mapping){first * PAGE, end * PAGE, PAGE, file, true}));
+        assert_true(recording_map(
+            recording, pid, (struct mapping){first * PAGE, end * PAGE, PAGE, file, true}, &error));
         assert_true(address_space_generation(recording_space(recording, pid)) > generation);
         for (uint64_t page = first; page < end; page++)
             pages[pid][page] = (struct mapping){.file_offset = (page - first + 1) * PAGE, file};
@@ -43,6 +44,28 @@ UNIT_TEST(mappings_replace_what_they_overlap)
                 assert_int_equal(address - found->start + found->file_offset, wanted->file_offset);
         }
     }
+}
+
+/* Linux maps from the top down. Copying them for each change would pass the limit. */
+UNIT_TEST(forked_processes_share_their_mappings)
+{
+    enum {
+        MANY = 20000
+    };
+    SCOPED_ARENA(arena);
+    struct recording *recording = recording_new(arena, "made", RECORDING_PERF);
+    const struct mapped_file *old = recording_file(recording, "/old.so", NULL);
+    const struct mapped_file *new = recording_file(recording, "/new.so", NULL);
+    struct error error;
+    for (uint64_t page = MANY; page > 0; page--)
+        assert_true(recording_map(recording, 0, (struct mapping){page, page + 1, 0, old}, &error));
+    for (uint32_t pid = 1; pid <= MANY; pid += 5) {
+        recording_fork(recording, 0, pid);
+        assert_true(recording_map(recording, pid, (struct mapping){pid, pid + 1, 0, new}, &error));
+        assert_ptr_equal(address_space_find(recording_space(recording, pid), pid)->file, new);
+        assert_ptr_equal(address_space_find(recording_space(recording, 0), pid)->file, old);
+    }
+    assert_true(recording->processes->mapping_count < 20 * MANY);
 }
 
 UNIT_TEST(paths_tell_what_was_mapped)
@@ -85,11 +108,11 @@ UNIT_TEST(registers_get_their_dwarf_numbers)
     assert_true(registers.sp == 31 && registers.pc == 32);
 }
 
-/* Writes "thread count: address function+offset@file ..." and a line feed. */
+/* Writes "count: address function+offset@file ..." and a line feed. */
 static void describe(void *text, const struct recording *recording, const struct sample *sample)
 {
     (void)recording;
-    text_format(text, "%s %u:", sample->command ? sample->command : "", (unsigned)sample->count);
+    text_format(text, "%u:", (unsigned)sample->count);
     for (size_t index = 0; index < sample->depth; index++) {
         const struct pasted_frame *frame = &sample->pasted[index];
         text_format(text, " %x %s", (unsigned)sample->addresses[index],
@@ -128,8 +151,8 @@ UNIT_TEST(perf_script_is_read)
                     "dd 7 53.000000: cycles:\r\n"
                     "1200 main+0x4 (/bin/dd)",
                     RECORDING_PERF_SCRIPT,
-                    "Render 2 1: 1141 a::operator+(int (*)(int))+24@my app 2000 @\n"
-                    "dd 1: 1200 main+4@dd\n");
+                    "1: 1141 a::operator+(int (*)(int))+24@my app 2000 @\n"
+                    "1: 1200 main+4@dd\n");
 }
 
 UNIT_TEST(simpleperf_text_is_read)
@@ -139,18 +162,17 @@ UNIT_TEST(simpleperf_text_is_read)
                     "  file: /data/app/x/lib/arm64/libgame.so\n  symbol: a::draw()\n  callchain:\n"
                     "    vaddr_in_file: 2002\n    file: /system/lib64/libc.so\n"
                     "    symbol: libc.so[+2002]\nlost_situation:\n  sample_count: 1\n",
-                    RECORDING_SIMPLEPERF_TEXT,
-                    "Worker 1: 1f40 a::draw()@libgame.so 2004 @libc.so\n");
+                    RECORDING_SIMPLEPERF_TEXT, "1: 1f40 a::draw()@libgame.so 2004 @libc.so\n");
     assert_reads_as("Worker\t12/13 [002] 52.100000: 250000 cpu-clock:\n"
                     "\t      7a00001f40 draw (/data/libgame.so)\n\n",
-                    RECORDING_SIMPLEPERF_TEXT, "Worker 1: 1f40 draw@libgame.so\n");
+                    RECORDING_SIMPLEPERF_TEXT, "1: 1f40 draw@libgame.so\n");
 }
 
 UNIT_TEST(folded_stacks_are_read)
 {
     assert_reads_as("main;f(int, char);[libc.so];read_[k] 12\n\nlibx.so`g;0x10;[unknown] 3\n",
                     RECORDING_FOLDED,
-                    " 12: 0 @libc.so 0 f(int, char)@ 0 main@\n 3: 0 @ 10 @ 0 g@libx.so\n");
+                    "12: 0 @libc.so 0 f(int, char)@ 0 main@\n3: 0 @ 10 @ 0 g@libx.so\n");
 }
 
 UNIT_TEST(backtraces_are_read)
@@ -163,14 +185,15 @@ UNIT_TEST(backtraces_are_read)
         "F DEBUG :   #01 pc 0000000000012f40  /a/base.apk!libgame.so (offset 0x4000) (f(int)+24)\n"
         "  native: #00\u00a0pc 0x10 <unknown>\n",
         RECORDING_BACKTRACE,
-        "Render Thread 1: 4f8ac abort+164@libc.so 12f44 f(int)+28@libgame.so\n"
-        "Render Thread 1: 10 @\n");
+        "1: 4f8ac abort+164@libc.so 12f44 f(int)+28@libgame.so\n"
+        "1: 10 @\n");
 }
 
 int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(mappings_replace_what_they_overlap),
+        cmocka_unit_test(forked_processes_share_their_mappings),
         cmocka_unit_test(paths_tell_what_was_mapped),
         cmocka_unit_test(registers_get_their_dwarf_numbers),
         cmocka_unit_test(perf_script_is_read),

@@ -71,8 +71,7 @@ struct named_call {
 typedef VECTOR(struct named_call) named_call_list;
 
 /* Every call and tail call to `name`. It scans all the code, so ask only if the symbol exists. */
-named_call_list code_find_calls(struct arena *arena, const struct image *image,
-                                const struct code_map *map, const char *name);
+named_call_list code_find_calls(struct arena *arena, const struct code_map *map, const char *name);
 
 struct call_site {
     uint64_t address;

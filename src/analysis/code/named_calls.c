@@ -3,6 +3,9 @@
 #include "analysis/code/starts.h"
 
 #define STRING_LENGTH_LIMIT 4096
+/* A function of this size may be a mere jump to another. */
+#define FORWARDER_SIZE_LIMIT 32
+#define SHORT_JUMP_REACH 128
 
 struct search {
     struct arena *arena;
@@ -18,6 +21,15 @@ struct arguments {
     uint64_t on_stack; /* the constant at the top of the stack, or 0 */
 };
 
+static bool arrives_at_name(const struct search *search, uint64_t target)
+{
+    const struct destination to = code_follow_stubs(search->map, target);
+    const struct function *callee = to.import ? NULL : code_map_find(search->map, to.address);
+    if (callee && callee->address == to.address)
+        return string_equal(callee->name, search->name);
+    return string_equal(to.import, search->name);
+}
+
 static bool leads_to_name(const struct search *search, const struct reader *reader,
                           const struct constants *constants)
 {
@@ -30,12 +42,8 @@ static bool leads_to_name(const struct search *search, const struct reader *read
     if (now->operation != OP_CALL &&
         (now->operation != OP_JUMP || range_has(reader->range, now->target)))
         return false;
-    const struct destination to = code_follow_stubs(
-        search->map, now->target | (reader_target_encoding(reader) == ENCODING_THUMB));
-    const struct function *callee = to.import ? NULL : code_map_find(search->map, to.address);
-    if (callee && callee->address == to.address)
-        return string_equal(callee->name, search->name);
-    return string_equal(to.import, search->name);
+    return arrives_at_name(search,
+                           now->target | (reader_target_encoding(reader) == ENCODING_THUMB));
 }
 
 /* Only what cannot change before the call is a constant. */
@@ -103,12 +111,56 @@ static void search_function(struct search *search, const struct function *functi
     }
 }
 
-named_call_list code_find_calls(struct arena *arena, const struct image *image,
-                                const struct code_map *map, const char *name)
+/* The GOT slots, stubs and functions through which a call can reach the name. */
+static range_list find_gates(struct arena *arena, const struct search *search)
 {
+    range_list gates = {0};
+    VECTOR_EACH(import, &search->map->linkage->imports) {
+        if (string_equal(import->name, search->name))
+            VECTOR_PUSH(arena, &gates, (struct range){import->address, import->address + 1});
+    }
+    VECTOR_EACH(function, &search->map->functions) {
+        const bool may_forward =
+            function->role == ROLE_STUB || function->size <= FORWARDER_SIZE_LIMIT;
+        if (string_equal(function->name, search->name) ||
+            (may_forward && arrives_at_name(search, function->address)))
+            VECTOR_PUSH(arena, &gates, function_range(function));
+    }
+    range_list_merge(&gates);
+    return gates;
+}
+
+/* Whether any four bytes of x86-64 code, read as a displacement, point at one of `gates`. */
+static bool may_reach(const struct image *image, const struct function *function,
+                      const range_list *gates)
+{
+    const struct range own = function_range(function);
+    const struct range *near = LAST_UP_TO_ADDRESS(gates, own.end + SHORT_JUMP_REACH);
+    if (near && near->end + SHORT_JUMP_REACH > own.start)
+        return true;
+    if (!gates->count)
+        return false;
+    const struct range span = {gates->items[0].start, gates->items[gates->count - 1].end};
+    const struct bytes code = image_bytes_at(image, own.start);
+    for (size_t end = 4; end <= LESSER(code.size, function->size); end++) {
+        const uint64_t target =
+            own.start + end + (uint64_t)sign_extend(load_u32(code.data + end - 4), 32);
+        if (target - span.start < span.end - span.start && range_list_has(gates, target))
+            return true;
+    }
+    return false;
+}
+
+named_call_list code_find_calls(struct arena *arena, const struct code_map *map, const char *name)
+{
+    SCOPED_ARENA(scratch);
     struct search search = {.arena = arena, .map = map, .name = name};
+    /* x86-64 is slow to decode, and names each target by its distance, so it is sifted first. */
+    const bool sifts =
+        map->linkage && map->image->abi == ABI_X86_64 && map->image->kind != IMAGE_OBJECT;
+    const range_list gates = sifts ? find_gates(scratch, &search) : (range_list){0};
     VECTOR_EACH(function, &map->functions) {
-        if (function->role != ROLE_STUB && map->image == image)
+        if (function->role != ROLE_STUB && (!sifts || may_reach(map->image, function, &gates)))
             search_function(&search, function);
     }
     return search.calls;

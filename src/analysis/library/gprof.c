@@ -21,8 +21,7 @@ static void note_start(const struct survey *survey, const struct binary *binary,
                        const struct symbol *symbol)
 {
     struct gprof_parts *parts = &survey->library->gprof;
-    const named_call_list calls =
-        code_find_calls(survey->scratch, binary->image, binary->code, symbol->name);
+    const named_call_list calls = code_find_calls(survey->scratch, binary->code, symbol->name);
     parts->is_profiler = parts->is_profiler || symbol->defined;
     parts->starts = parts->starts || !symbol->defined || calls.count;
     /* glibc's takes two addresses, and no name. */
@@ -59,7 +58,7 @@ static bool is_used(const struct survey *survey, const struct binary *binary,
     struct address_search search = {binary->image, symbol, !symbol->defined};
     image_each_relocation(binary->image, seek_address, &search);
     return search.found || string_equal(symbol->name, "_mcleanup") ||
-           code_find_calls(survey->scratch, binary->image, binary->code, symbol->name).count;
+           code_find_calls(survey->scratch, binary->code, symbol->name).count;
 }
 
 static void note_symbol(const struct survey *survey, const struct binary *binary,
