@@ -193,6 +193,26 @@ def test_a_function_without_a_caller_is_marked():
     assert (start["role"], start["outermost"]) == ("calling", True)
 
 
+def test_a_thumb_leaf_that_opens_like_arm_code_is_thumb():
+    body = "push {r4, r5}; add.w r3, r0, #8; dmb sy; ldrex r2, [r3]; pop {r4, r5}; bx lr"
+    text = f".syntax unified\n.thumb\n.fnstart\n{body}\n.cantunwind\n.fnend\n"
+    assert [each["encoding"] for each in functions(stripped(assembled("thumb", text)))] == ["thumb"]
+
+
+def test_the_job_count_changes_no_audit_of_a_large_library_or_archive(tmp_path):
+    bare = "stp x19, x30, [sp, #-16]!; blr x8; ldp x19, x30, [sp], #16; ret\n"
+    text = "".join(
+        f".type f{n}, %function\nf{n}: {FRAMED if n % 4 else bare}" for n in range(10000)
+    )
+    objects = [generated("arm64", *flags) for flags in ([KEEP], OMIT_FRAMES)] * 20
+    run(f"llvm-ar{LLVM}", "qc", tmp_path / "libparts.a", *objects)
+    inputs = [assembled("arm64", text), tmp_path / "libparts.a"]
+    one, many = (check(*inputs, "--jobs", jobs) for jobs in (1, 5))
+    assert one["libraries"] == many["libraries"] and one["findings"] == many["findings"]
+    shares = [each["frame_pointers"]["share"] for each in many["libraries"]]
+    assert shares == [0.75, pytest.approx(0.5, abs=0.1)]
+
+
 def test_the_job_count_changes_nothing():
     path = stripped(assembled("arm64", f".rept 20000\n{FRAMED}.endr\n"))
     one, many = (stackready("functions", path, "--jobs", jobs).out for jobs in (1, 4))

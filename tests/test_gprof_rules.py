@@ -91,6 +91,32 @@ def test_wrong_library(faulty):
     return for_gprof(game(start='monstartup("libgame")') if faulty else game())
 
 
+@pytest.mark.parametrize(
+    "target, finding",
+    [
+        ("libcodec.so", None),
+        ("codec.so", None),
+        ("/data/app/lib/arm/libcodec.so", None),
+        ("/codec.so", "gprof-wrong-library"),
+        ("libgame.so", "gprof-wrong-library"),
+    ],
+)
+def test_one_library_starts_the_profiler_for_another(target, finding):
+    members = {
+        "lib/armeabi-v7a/libgame.so": game(start=f'monstartup("{target}")'),
+        "lib/armeabi-v7a/libcodec.so": link("thumb", [compile_object("thumb", *PG)]),
+        "lib/x86/libcodec.so": link("x86", [compile_object("x86", *PG)]),
+    }
+    report = for_gprof(make_apk("app.apk", members))
+
+    def rules_of(member):
+        found = [each for each in report["findings"] if each["location"]["path"].endswith(member)]
+        return {each["rule"] for each in found if each["rule"].startswith("gprof-")}
+
+    assert rules_of("armeabi-v7a/libcodec.so") == ({finding} if finding else set())
+    assert rules_of("x86/libcodec.so") == {"gprof-hook-undefined", "gprof-start-missing"}
+
+
 @rule_case("gprof-library-not-extracted")
 def test_library_not_extracted(faulty):
     setting = f'android:extractNativeLibs="{"false" if faulty else "true"}"'

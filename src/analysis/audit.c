@@ -74,7 +74,8 @@ static void measure_libraries(struct audit *audit)
         VECTOR_EACH(problem, &task->problems)
             VECTOR_PUSH(audit->arena, &audit->problems, *problem);
     }
-    libraries_relate(audit);
+    libraries_relate_layouts(audit);
+    libraries_relate_gprof(audit);
 }
 
 static void judge_library(struct audit *audit, struct library *library)

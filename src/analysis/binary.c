@@ -9,25 +9,28 @@ static bool shares_addresses(const struct symbol_choice *symbols)
 
 void binary_analyse(struct arena *arena, struct binary *binary)
 {
-    /* A profiler unwinds on the device, where it has only the shipped file's tables. */
-    binary->tables = unwind_tables_read(arena, binary->image, NULL);
-    binary->code = code_map_build(arena, binary->image, binary->names, binary->tables);
+    binary->code = code_map_build(arena, binary->image, binary->names);
+    binary->tables = binary->code->tables;
+}
+
+struct binary *binary_of(struct arena *arena, const struct member *member,
+                         const struct image *image, const struct symbol_index *index)
+{
+    struct binary *binary = ARENA_NEW(arena, struct binary);
+    *binary = (struct binary){member, image};
+    if (image->kind != IMAGE_OBJECT)
+        binary->symbols = symbol_index_choose(arena, index, member, image);
+    if (shares_addresses(&binary->symbols))
+        binary->names = binary->symbols.image;
+    binary_analyse(arena, binary);
+    return binary;
 }
 
 struct binary *binary_open(struct arena *arena, const struct member *member,
                            const struct symbol_index *index, struct error *error)
 {
-    struct binary *binary = ARENA_NEW(arena, struct binary);
-    binary->member = member;
-    binary->image = member_open(arena, member, error);
-    if (!binary->image)
-        return NULL;
-    if (binary->image->kind != IMAGE_OBJECT)
-        binary->symbols = symbol_index_choose(arena, index, member, binary->image);
-    if (shares_addresses(&binary->symbols))
-        binary->names = binary->symbols.image;
-    binary_analyse(arena, binary);
-    return binary;
+    const struct image *image = member_open(arena, member, error);
+    return image ? binary_of(arena, member, image, index) : NULL;
 }
 
 bool image_has_read_only_first_segment(const struct image *image)

@@ -38,8 +38,9 @@ static const char *below_root(const struct project *project, const char *path)
     return rest ? rest : path;
 }
 
-/* Whether a directory on the way to the file has one of these names. A final `*` matches any rest.
- */
+static const char *const intermediates[] = {"intermediates", NULL};
+
+/* Whether a directory on the way to the file has one of these names; `*` matches any rest. */
 static bool passes_through(const char *path, const char *const *names)
 {
     const char *end = strstr(path, "!/");
@@ -91,7 +92,6 @@ static bool is_project(const struct project *project)
 
 static enum standing package_standing(const struct project *project, const struct package *package)
 {
-    static const char *const intermediates[] = {"intermediates", NULL};
     const char *type = package_build_type(project->scratch, package->path);
     if (type ? !string_equal(type, project->build_type)
              : passes_through(below_root(project, package->path), intermediates))
@@ -114,7 +114,6 @@ static enum standing standing_of(const struct project *project, const struct mem
     static const char *const linked[] = {"obj",        "lib.unstripped", "exe.unstripped",
                                          "unstripped", "deps",           ".cxx",
                                          "symbols",    "_solib*",        NULL};
-    static const char *const merged[] = {"intermediates", NULL};
     static const char *const scratch_space[] = {"incremental", ".fingerprint", NULL};
     const char *path = below_root(project, member->path);
     if (is_foreign(project, member->path) || passes_through(path, scratch_space) ||
@@ -129,7 +128,7 @@ static enum standing standing_of(const struct project *project, const struct mem
         return STANDING_STRIPPED;
     if (passes_through(path, linked))
         return STANDING_LINKED;
-    return passes_through(path, merged) ? STANDING_MERGED : STANDING_LOOSE;
+    return passes_through(path, intermediates) ? STANDING_MERGED : STANDING_LOOSE;
 }
 
 /* Whether an app lies beside the linker's copy of one of its libraries, as in obj/. */
@@ -191,11 +190,8 @@ static void rank_members(struct project *project)
         if (member->input != project->input || member->is_symbol_copy)
             continue;
         const enum standing standing = standing_of(project, member);
-        struct map_entry *entry = map_enter(project->scratch, &project->best_standings,
-                                            member->name, strlen(member->name));
-        if (!entry->value)
-            entry->value = ARENA_NEW(project->scratch, enum standing);
-        enum standing *best = entry->value;
+        enum standing *best =
+            MAP_OBTAIN(project->scratch, &project->best_standings, member->name, enum standing);
         *best = GREATER(*best, standing);
         project->has_app |= standing >= STANDING_AAB;
         project->has_linked |= standing >= STANDING_LINKED;
@@ -261,7 +257,6 @@ static bool was_found_here(const struct project *project, const char *path)
 
 static void select_packages_and_problems(const struct project *project)
 {
-    static const char *const intermediates[] = {"intermediates", NULL};
     struct inventory *inventory = project->inventory;
     size_t kept = 0;
     VECTOR_EACH(package, &inventory->packages) {

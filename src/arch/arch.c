@@ -28,10 +28,10 @@ static bool is_thumb_blx(uint32_t word)
     return (word & 0xf801f800) == 0xe800f000 && (field(word, 0, 11) + 0x100) % 0x800 < 0x200;
 }
 
-/* Thumb's push of lr, followed by a wide instruction, would otherwise pass. */
+/* Thumb's push, followed by a wide instruction, would otherwise pass. */
 static bool may_start_arm(uint32_t word)
 {
-    return word >> 28 >= 14 && (word & 0xff00) != 0xb500;
+    return word >> 28 >= 14 && (word & 0xfe00) != 0xb400;
 }
 
 /*

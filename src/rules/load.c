@@ -9,19 +9,18 @@ struct loader {
     struct error *error;
 };
 
-static bool add_rule(struct loader *loader, const struct node *root, bool built_in)
+static bool add_own_rule(struct loader *loader, const char *path)
 {
+    const struct node *root = document_read(loader->arena, path, loader->error);
     struct rule *rule = ARENA_NEW(loader->arena, struct rule);
     if (!root || !rule_parse(loader->arena, root, rule, loader->error))
         return false;
-    rule->built_in = built_in;
     const struct rule *earlier = map_get(&loader->by_id, rule->id);
-    if (earlier && earlier->built_in == built_in &&
-        !file_is_same(earlier->origin.path, rule->origin.path))
+    if (earlier && !earlier->built_in && !file_is_same(earlier->origin.path, rule->origin.path))
         return node_error(node_child(root, "id"), loader->error, "%s has the id '%s' too",
                           earlier->origin.path, rule->id);
     map_put(loader->arena, &loader->by_id, rule->id, rule);
-    loader->own_count += !built_in;
+    loader->own_count++;
     return true;
 }
 
@@ -30,8 +29,7 @@ static bool add_path(struct loader *loader, const char *path, unsigned depth)
     if (!file_is_directory(path)) {
         const bool is_rule =
             depth == 0 || string_ends_with(path, ".yaml") || string_ends_with(path, ".yml");
-        return !is_rule ||
-               add_rule(loader, document_read(loader->arena, path, loader->error), false);
+        return !is_rule || add_own_rule(loader, path);
     }
     if (depth > RULE_FOLDER_DEPTH_LIMIT)
         return error_set(loader->error, "%s: rule folders nest over %d deep", path,
@@ -54,12 +52,8 @@ static int compare_ids(const void *first, const void *second)
 struct rule_set *rules_load(struct arena *arena, const string_list *paths, struct error *error)
 {
     struct loader loader = {.arena = arena, .error = error};
-    for (const char *path = built_in_rules; *path;) {
-        const char *text = path + strlen(path) + 1;
-        if (!add_rule(&loader, document_parse(arena, path, text, error), true))
-            return NULL;
-        path = text + strlen(text) + 1;
-    }
+    if (!rules_add_built_in(arena, &loader.by_id, error))
+        return NULL;
     VECTOR_EACH(path, paths) {
         loader.own_count = 0;
         if (!add_path(&loader, *path, 0))

@@ -94,5 +94,5 @@ struct rule_logic {
 bool rule_parse(struct arena *arena, const struct node *root, struct rule *rule,
                 struct error *error);
 
-/* The path of each built-in rule and then its text, each with a NUL; an empty path ends them. */
-extern const char built_in_rules[];
+/* Puts each built-in rule into the map, by its id. */
+bool rules_add_built_in(struct arena *arena, struct map *by_id, struct error *error);

@@ -143,13 +143,6 @@ struct unwind_tables *unwind_tables_read(struct arena *arena, const struct image
 const struct unwind_entry *unwind_find(const struct unwind_tables *tables, enum unwind_table table,
                                        uint64_t address)
 {
-    const struct unwind_entry *first = tables->entries[table].items;
-    size_t count = tables->entries[table].count;
-    while (count > 1) {
-        const size_t half = count / 2;
-        if (first[half].start <= address)
-            first += half;
-        count -= half;
-    }
-    return count && first->start <= address && address < first->end ? first : NULL;
+    const struct unwind_entry *entry = LAST_UP_TO_ADDRESS(&tables->entries[table], address);
+    return entry && address < entry->end ? entry : NULL;
 }

@@ -170,8 +170,7 @@ static void run_code(struct arena *arena, const char *path)
     const struct image *image = image_from(arena, path);
     if (!image)
         return;
-    const struct code_map *map =
-        code_map_build(arena, image, NULL, unwind_tables_read(arena, image, NULL));
+    const struct code_map *map = code_map_build(arena, image, NULL);
     uint64_t end = 0;
     VECTOR_EACH(function, &map->functions) {
         require(function->address >= end, "functions are in order and do not overlap");

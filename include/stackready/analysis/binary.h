@@ -17,6 +17,9 @@ struct binary {
 /* Loads and analyses a member. `index` may be NULL. The error names the member. */
 struct binary *binary_open(struct arena *arena, const struct member *member,
                            const struct symbol_index *index, struct error *error);
+/* The same for a member that is open already. */
+struct binary *binary_of(struct arena *arena, const struct member *member,
+                         const struct image *image, const struct symbol_index *index);
 /* Fills in `tables` and `code`, from `image` and `names`. */
 void binary_analyse(struct arena *arena, struct binary *binary);
 

@@ -43,13 +43,16 @@ struct function {
     bool in_plt;              /* a PLT entry; its name is that of the function that it leads to */
 };
 
+typedef VECTOR(struct function) function_list;
+
 struct code_map {
     const struct image *image;
     const struct linkage *linkage;
-    VECTOR(struct function) functions; /* by address, without overlaps */
-    uint64_t code_size;                /* bytes of code, the PLT aside */
-    uint64_t function_size;            /* of those, the bytes inside some function */
-    uint64_t thumb_size;               /* of those, the bytes inside Thumb functions */
+    /* Only the image's own, as a profiler that unwinds on the device has no others. */
+    const struct unwind_tables *tables;
+    function_list functions; /* by address, without overlaps */
+    uint64_t code_size;      /* bytes of code, the PLT aside */
+    uint64_t function_size;  /* of those, the bytes inside some function */
 };
 
 /*
@@ -57,9 +60,12 @@ struct code_map {
  * does MiniDebugInfo, unasked. The map is empty for ABI_OTHER and debug-only files.
  */
 struct code_map *code_map_build(struct arena *arena, const struct image *image,
-                                const struct image *symbols, const struct unwind_tables *tables);
+                                const struct image *symbols);
 
 const struct function *code_map_find(const struct code_map *map, uint64_t address);
+
+/* Whether -pg makes functions call one of this name, which may be NULL. */
+bool name_is_profiling_hook(const char *name);
 
 /* A direct call to a named function, through the PLT or not. */
 struct named_call {

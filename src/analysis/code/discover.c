@@ -107,11 +107,6 @@ static void sweep_batch(void *context, size_t index)
     target_list_settle(&sweep->calls);
 }
 
-static function_list list_with_room(struct arena *arena, size_t capacity)
-{
-    return (function_list){arena_buffer(arena, capacity * sizeof(struct function)), 0, capacity};
-}
-
 /* The starts that have a size, and what the round found, in order. */
 static function_list gather(const struct round *round, const function_list *starts,
                             struct arena *arena, target_list *calls)
@@ -119,7 +114,7 @@ static function_list gather(const struct round *round, const function_list *star
     size_t total = starts->count;
     VECTOR_EACH(batch, &round->batches)
         total += batch->sweep->found.count;
-    function_list all = list_with_room(arena, total);
+    function_list all = function_list_with_room(arena, total);
     size_t at = 0;
     VECTOR_EACH(batch, &round->batches) {
         VECTOR_EACH(found, &batch->sweep->found) {

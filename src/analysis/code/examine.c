@@ -186,7 +186,7 @@ static void note_jump(struct examination *exam)
 
 static bool summarise(const struct examination *exam, struct cfi_summary *summary)
 {
-    const struct unwind_tables *tables = exam->survey->tables;
+    const struct unwind_tables *tables = exam->survey->map->tables;
     for (enum unwind_table table = 0; table < UNWIND_ARM_EXIDX; table++) {
         const struct unwind_entry *entry = unwind_find(tables, table, exam->function->address);
         if (entry && entry->start == exam->function->address &&
@@ -258,6 +258,10 @@ static bool is_fragment(const struct examination *exam, const struct cfi_summary
         exam->frame.saved & (has_link ? REGISTER_BIT(set->link_register) : set->callee_saved);
     if (function->name)
         return strstr(function->name, ".cold") && !(has_link && opens);
+    /* A routine that takes the frame register is none; but 32-bit ARM calls its own labels too. */
+    if (has_link && set->word_size == 8 && !exam->calls && exam->frame.overwritten &&
+        function->source <= SOURCE_CALL_TARGET)
+        return false;
     if (has_link && !exam->branches && exam->borrowed & set->callee_saved)
         return true;
     if (cfi)

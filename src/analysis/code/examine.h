@@ -6,7 +6,6 @@
 /* What all functions of a map are examined with. Only names and bounds are read from the map. */
 struct survey {
     const struct code_map *map;
-    const struct unwind_tables *tables;
     uint8_t *soundness;      /* for each function, an enum soundness */
     bool has_hooks;          /* some name is a hook of -pg */
     bool has_outlined_names; /* some name is that of an outlined fragment */

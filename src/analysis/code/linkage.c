@@ -76,7 +76,7 @@ struct linkage *linkage_read(struct arena *arena, const struct image *image)
     return linkage;
 }
 
-const struct import *linkage_import_at(const struct linkage *linkage, uint64_t address)
+static const struct import *import_at(const struct linkage *linkage, uint64_t address)
 {
     const size_t index = FIRST_FROM_ADDRESS(&linkage->imports, address);
     const bool found =
@@ -159,7 +159,7 @@ const struct import *constants_import(const struct constants *constants,
     const bool known = instruction->through_memory
                            ? operand_address(constants, linkage, instruction, &slot)
                            : constants->loaded & REGISTER_BIT(instruction->base);
-    return known ? linkage_import_at(linkage, slot) : NULL;
+    return known ? import_at(linkage, slot) : NULL;
 }
 
 static bool finish_stub(const struct constants *constants, const struct linkage *linkage,
@@ -214,7 +214,7 @@ struct destination linkage_follow(const struct linkage *linkage, uint64_t addres
     struct stub stub;
     for (unsigned hops = 0; hops < STUB_CHAIN_LIMIT && !import; hops++) {
         if (!region_at(linkage->image, address)) {
-            import = linkage_import_at(linkage, address);
+            import = import_at(linkage, address);
             break;
         }
         if (!stub_read(linkage, address, encoding, &stub))

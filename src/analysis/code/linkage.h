@@ -19,8 +19,6 @@ struct linkage {
 };
 
 struct linkage *linkage_read(struct arena *arena, const struct image *image);
-const struct import *linkage_import_at(const struct linkage *linkage, uint64_t address);
-bool name_is_profiling_hook(const char *name);
 
 /* The registers that are known to hold a constant, along straight-line code. */
 struct constants {

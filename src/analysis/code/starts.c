@@ -114,24 +114,30 @@ static void settle(const struct image *image, function_list *starts)
     starts->count = kept;
 }
 
-function_list starts_from_tables(struct arena *arena, struct arena *keeper,
-                                 const struct image *image, const struct image *symbols,
-                                 const struct unwind_tables *tables)
+function_list starts_from_names(struct arena *arena, struct arena *keeper,
+                                const struct image *image, const struct image *symbols)
 {
     function_list starts = {0};
     add_all_symbols(arena, keeper, image, symbols, &starts);
     starts_from_go_table(arena, image, &starts);
     settle(image, &starts);
-    const size_t known = starts.count;
+    return starts;
+}
+
+void starts_add_entries(struct arena *arena, const struct unwind_tables *tables,
+                        function_list *starts)
+{
+    const struct image *image = tables->image;
+    const size_t known = starts->count;
     if (image->kind == IMAGE_EXECUTABLE) {
         struct function entry = start_at(image, image->entry, 0, SOURCE_POINTER);
         entry.encoding = encoding_of_value(image, image->entry);
-        VECTOR_PUSH(arena, &starts, entry);
+        VECTOR_PUSH(arena, starts, entry);
     }
     for (enum unwind_table table = 0; table < UNWIND_TABLE_COUNT; table++)
-        add_unwind_entries(arena, tables, table, known, &starts);
-    settle(image, &starts);
-    return starts;
+        add_unwind_entries(arena, tables, table, known, starts);
+    if (starts->count > known)
+        settle(image, starts);
 }
 
 static void collect_pointer(void *context, const struct relocation *relocation)
@@ -161,4 +167,22 @@ void target_list_settle(target_list *targets)
             targets->items[kept++] = targets->items[i];
     }
     targets->count = kept;
+}
+
+function_list function_list_with_room(struct arena *arena, size_t capacity)
+{
+    return (function_list){arena_buffer(arena, capacity * sizeof(struct function)), 0, capacity};
+}
+
+function_list function_list_merge(struct arena *arena, const function_list *first,
+                                  const function_list *second)
+{
+    function_list all = function_list_with_room(arena, first->count + second->count);
+    for (size_t i = 0, j = 0; i < first->count || j < second->count;) {
+        const bool takes_first =
+            j == second->count ||
+            (i < first->count && first->items[i].address <= second->items[j].address);
+        all.items[all.count++] = takes_first ? first->items[i++] : second->items[j++];
+    }
+    return all;
 }

@@ -4,13 +4,12 @@
 static void add_command(const struct survey *survey, struct map *seen, const char *producer,
                         const char *source)
 {
-    struct map_entry *entry = map_enter(survey->scratch, seen, producer, strlen(producer));
-    if (!entry->value) {
-        const struct recorded_command command = {arena_string(survey->arena, producer),
-                                                 arena_string(survey->arena, source), 0};
-        entry->value = arena_copy(survey->scratch, &command, sizeof command);
+    struct recorded_command *command =
+        MAP_OBTAIN(survey->scratch, seen, producer, struct recorded_command);
+    if (command->unit_count++ == 0) {
+        command->producer = arena_string(survey->arena, producer);
+        command->source = arena_string(survey->arena, source);
     }
-    ((struct recorded_command *)entry->value)->unit_count++;
 }
 
 /* Release builds often drop the notes, but the runtime cannot do without its function table. */

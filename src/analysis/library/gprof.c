@@ -1,21 +1,11 @@
 /* Facts about -pg instrumentation, as far as one library shows them. */
 #include "analysis/library/survey.h"
 
-static const char *const hooks[] = {"__gnu_mcount_nc", "mcount", "_mcount", "__mcount",
-                                    "__fentry__"};
 /* The second of each pair is glibc's. */
 static const char *const start_names[] = {"monstartup", "__monstartup"};
 static const char *const stop_names[] = {"moncleanup", "_mcleanup"};
 /* What runs inside the hook, in android-ndk-profiler and in glibc. */
 static const char *const inner_names[] = {"profCount", "__mcount_internal", "mcount_internal"};
-
-static bool could_matter(const char *name)
-{
-    while (*name == '_')
-        name++;
-    return *name == 'm' || *name == 'g' || *name == 'f' ||
-           (*name == 'Z' && name[1] == '1' && string_starts_with(name, "Z10mon"));
-}
 
 static void note_start(const struct survey *survey, const struct binary *binary,
                        const struct symbol *symbol)
@@ -66,11 +56,13 @@ static void note_symbol(const struct survey *survey, const struct binary *binary
 {
     struct gprof_parts *parts = &survey->library->gprof;
     struct facts *facts = survey->facts;
-    const int hook = TERM_FIND(hooks, symbol->name);
-    if (hook >= 0 && symbol->defined)
-        VECTOR_PUSH(survey->arena, &parts->defined_hooks, hooks[hook]);
-    if (hook >= 0 && (!symbol->defined || !facts_known(facts, FACT_GPROF_HOOK)))
-        facts_set_text(facts, FACT_GPROF_HOOK, hooks[hook]);
+    if (name_is_profiling_hook(symbol->name)) {
+        const char *hook = arena_string(survey->arena, symbol->name);
+        if (symbol->defined && !string_list_has(&parts->defined_hooks, hook))
+            VECTOR_PUSH(survey->arena, &parts->defined_hooks, hook);
+        if (!symbol->defined || !facts_known(facts, FACT_GPROF_HOOK))
+            facts_set_text(facts, FACT_GPROF_HOOK, hook);
+    }
     if (TERM_FIND(start_names, symbol->name) >= 0)
         note_start(survey, binary, symbol);
     if (TERM_FIND(stop_names, symbol->name) >= 0 && !parts->stops)
@@ -80,21 +72,49 @@ static void note_symbol(const struct survey *survey, const struct binary *binary
         facts_set_text(facts, FACT_GPROF_MANGLED, arena_string(survey->arena, symbol->name));
 }
 
+struct sieve {
+    const struct image *image;
+    enum symbol_table table;
+    bool *could_matter;
+};
+
+static void sift_symbols(void *context, size_t first, size_t end)
+{
+    const struct sieve *sieve = context;
+    for (size_t i = first; i < end; i++) {
+        const char *name = image_symbol(sieve->image, sieve->table, i).name;
+        while (*name == '_' || *name == '.')
+            name++;
+        sieve->could_matter[i] =
+            *name == 'm' || *name == 'g' || *name == 'f' ||
+            (*name == 'Z' && name[1] == '1' && string_starts_with(name, "Z10mon"));
+    }
+}
+
 static void note_symbols(const struct survey *survey, const struct binary *binary,
                          const struct image *image, enum symbol_table table)
 {
+    SCOPED_ARENA(arena);
     const size_t count = image_symbol_count(image, table);
+    struct sieve sieve = {image, table, ARENA_ARRAY(arena, bool, count)};
+    parallel_batches(count, SURVEY_BATCH, sift_symbols, &sieve);
+    /* Each can cost a scan of all the code, so a name that stands many times is taken once. */
+    struct map seen = {0};
     for (size_t i = 0; i < count; i++) {
+        if (!sieve.could_matter[i])
+            continue;
         const struct symbol symbol = image_symbol(image, table, i);
-        if (could_matter(symbol.name))
+        bool *is_seen = MAP_OBTAIN(arena, &seen, symbol.name, bool);
+        if (!*is_seen)
             note_symbol(survey, binary, &symbol);
+        *is_seen = true;
     }
 }
 
 /* Only what the hook itself reaches recurses, but any of these shows how the profiler was built. */
 static bool is_profiler_function(const char *name)
 {
-    return name && (TERM_FIND(hooks, name) >= 0 || TERM_FIND(inner_names, name) >= 0 ||
+    return name && (name_is_profiling_hook(name) || TERM_FIND(inner_names, name) >= 0 ||
                     TERM_FIND(start_names, name) >= 0 || TERM_FIND(stop_names, name) >= 0);
 }
 

@@ -1,16 +1,8 @@
-/* Finds the functions that spoil stacks, and says where they come from. */
-#include <inttypes.h>
-
+/* Finds the functions that spoil stacks. */
 #include "analysis/library/survey.h"
 
-#define SHOWN_NAME_LIMIT 120
-/* A longer name is shown without its parameters. */
-#define WHOLE_NAME_LIMIT 60
 /* The runtime's helpers that lack records or tables come to less than this. */
 #define RUNTIME_HELPERS_SIZE 16384
-/* A place is worth naming if it holds this share of the offenders. */
-#define PLACE_SHARE 0.1
-#define SHOWN_PLACES 3
 
 const char *const fault_names[FAULT_COUNT] = {
     "no_record", "no_record_in_runtime", "other_layout", "clobbers_frame_register",
@@ -35,8 +27,6 @@ static const struct {
 #undef FACTS_OF
 };
 
-typedef VECTOR(const struct listed_function *) offender_list;
-
 enum fault fault_of_rule(const struct rule *rule)
 {
     enum fault fault = 0;
@@ -44,13 +34,6 @@ enum fault fault_of_rule(const struct rule *rule)
            rule->measure != faults[fault].count)
         fault++;
     return fault;
-}
-
-const char *listed_function_name(struct arena *arena, const struct listed_function *function)
-{
-    if (function->code.name)
-        return symbol_demangle(arena, function->code.name);
-    return arena_format(arena, "function at 0x%" PRIx64, function->code.address);
 }
 
 static bool has_fault(const struct survey *survey, const struct listed_function *listed,
@@ -79,81 +62,6 @@ static uint64_t weight(const struct listed_function *function, enum fault fault)
     return faults[fault].by_size ? function->code.size : function->code.role == ROLE_CALLING;
 }
 
-/* The outermost namespace or class of a mangled C++ or Rust name, as "codec::". */
-static const char *scope_of(struct arena *arena, const char *name)
-{
-    const char *at = name ? string_after(name, "_ZN") : NULL;
-    if (!at)
-        return NULL;
-    at += strspn(at, "KVrRO");
-    if (string_starts_with(at, "St"))
-        return "std::";
-    size_t length = 0;
-    for (; *at >= '0' && *at <= '9' && length < SHOWN_NAME_LIMIT; at++)
-        length = 10 * length + (size_t)(*at - '0');
-    if (!length || strnlen(at, length) < length || string_starts_with(at, "_GLOBAL__N"))
-        return NULL;
-    return arena_format(arena, "%.*s::", (int)length, at);
-}
-
-struct place {
-    const char *name;
-    size_t count;
-    const char *only_source; /* NULL once a second file of the folder is met */
-};
-
-static int compare_places(const void *first, const void *second)
-{
-    const struct place *a = first;
-    const struct place *b = second;
-    return a->count != b->count ? COMPARE(b->count, a->count) : strcmp(a->name, b->name);
-}
-
-static const char *place_of(struct arena *arena, const struct listed_function *function)
-{
-    if (!function->source)
-        return scope_of(arena, function->code.name);
-    const size_t length = (size_t)(path_base(function->source) - function->source);
-    return length ? arena_substring(arena, function->source, length) : function->source;
-}
-
-static const char *describe_places(const struct survey *survey, const offender_list *offenders)
-{
-    SCOPED_ARENA(arena);
-    struct map by_name = {0};
-    VECTOR_EACH(offender, offenders) {
-        const char *name = place_of(arena, *offender);
-        if (!name)
-            continue;
-        struct map_entry *entry = map_enter(arena, &by_name, name, strlen(name));
-        if (!entry->value)
-            entry->value = arena_copy(arena, &(struct place){entry->key, 0, (*offender)->source},
-                                      sizeof(struct place));
-        struct place *place = entry->value;
-        place->count++;
-        if (!string_equal(place->only_source, (*offender)->source))
-            place->only_source = NULL;
-    }
-    VECTOR(struct place) places = {0};
-    VECTOR_EACH(entry, &by_name.entries)
-        VECTOR_PUSH(arena, &places, *(const struct place *)entry->value);
-    VECTOR_SORT(&places, compare_places);
-
-    SCOPED_TEXT(clause);
-    for (size_t i = 0; i < LESSER(places.count, SHOWN_PLACES); i++) {
-        const struct place *place = &places.items[i];
-        const double share = (double)place->count / (double)offenders->count;
-        if (share < PLACE_SHARE)
-            break;
-        text_append(&clause, i ? ", " : "");
-        if (share < 1)
-            text_append_percent(&clause, share);
-        text_format(&clause, "%s from %s", share < 1 ? "" : "all",
-                    place->only_source ? place->only_source : place->name);
-    }
-    return arena_string(survey->arena, clause.data);
-}
-
 static int compare_sizes(const void *first, const void *second)
 {
     const struct listed_function *a = *(const struct listed_function *const *)first;
@@ -174,23 +82,6 @@ static void sort_largest(offender_list *offenders, size_t count)
             items[from] = smaller;
         }
     }
-}
-
-static const char *short_name(const struct survey *survey, const struct listed_function *function)
-{
-    const char *name = listed_function_name(survey->scratch, function);
-    size_t shown = strnlen(name, SHOWN_NAME_LIMIT);
-    const bool too_long = shown > WHOLE_NAME_LIMIT;
-    int depth = 0;
-    for (size_t i = 1; too_long && i < shown; i++) {
-        depth += (name[i] == '<') - (name[i] == '>');
-        if (name[i] == '(' && depth == 0 && !strchr(" :", name[i - 1]))
-            return arena_format(survey->arena, "%.*s(...)", (int)i, name);
-    }
-    while (shown && (name[shown] & 0xc0) == 0x80)
-        shown--;
-    return arena_format(survey->arena, "%s%.*s%s", function->code.name ? "" : "the ", (int)shown,
-                        name, name[shown] ? "..." : "");
 }
 
 /*
@@ -241,7 +132,7 @@ static struct offence summarise(const struct survey *survey, offender_list *offe
     offence.percent = 100 * (double)part / (double)GREATER(whole, 1);
     offence.from = is_guess ? "this is a guess, as they have no names and lie last; "
                               "--symbols would tell for sure"
-                            : describe_places(survey, offenders);
+                            : offenders_origin(survey->arena, offenders);
 
     const size_t listed = survey->audit->options->keep_functions
                               ? offenders->count
@@ -251,7 +142,7 @@ static struct offence summarise(const struct survey *survey, offender_list *offe
     for (size_t i = 0; i < listed; i++)
         VECTOR_PUSH(survey->arena, &offence.offenders,
                     survey_keep(survey, &sources, offenders->items[i]));
-    offence.largest = short_name(survey, offenders->items[0]);
+    offence.largest = offender_short_name(survey->arena, offenders->items[0]);
     return offence;
 }
 
@@ -269,42 +160,36 @@ static offender_list without_ignored(const struct survey *survey, const offender
     return left;
 }
 
-static double share_without(const struct survey *survey, enum fault fault, enum fault in_runtime)
-{
-    uint64_t whole = 0;
-    uint64_t faulty = 0;
-    for (size_t i = 0; i < survey->function_count; i++) {
-        const struct listed_function *function = &survey->functions[i];
-        whole += function->excused ? 0 : weight(function, fault);
-        if (has_fault(survey, function, function->in_runtime ? in_runtime : fault))
-            faulty += weight(function, fault);
-    }
-    return whole ? (double)(whole - faulty) / (double)whole : -1;
-}
+/* The functions with one fault, and the weights that its percentages are of. */
+struct tally {
+    offender_list offenders;
+    uint64_t faulty;
+    uint64_t whole;
+    uint64_t unexcused;
+};
 
-/* What a fault's percentage is of. */
-static uint64_t whole_of(const struct survey *survey, enum fault fault)
+static struct tally tally_fault(const struct survey *survey, enum fault fault)
 {
     const bool whole_library = faults[fault].in_runtime || fault == FAULT_OTHER_LAYOUT;
-    uint64_t whole = 0;
+    struct tally tally = {0};
     for (size_t i = 0; i < survey->function_count; i++) {
         const struct listed_function *function = &survey->functions[i];
+        const uint64_t amount = weight(function, fault);
+        tally.unexcused += function->excused ? 0 : amount;
         if (whole_library || !(function->in_runtime || function->excused))
-            whole += weight(function, fault);
-    }
-    return whole;
-}
-
-static void find_offenders(const struct survey *survey, offender_list found[FAULT_COUNT])
-{
-    for (enum fault fault = 0; fault < FAULT_COUNT; fault++) {
-        for (size_t i = 0; i < survey->function_count; i++) {
-            if (has_fault(survey, &survey->functions[i], fault))
-                VECTOR_PUSH(survey->scratch, &found[fault], &survey->functions[i]);
+            tally.whole += amount;
+        if (has_fault(survey, function, fault)) {
+            VECTOR_PUSH(survey->scratch, &tally.offenders, function);
+            tally.faulty += amount;
         }
     }
-    move_to_runtime(survey, &found[FAULT_NO_RECORD], &found[FAULT_NO_RECORD_IN_RUNTIME]);
-    move_to_runtime(survey, &found[FAULT_NO_TABLE], &found[FAULT_NO_TABLE_IN_RUNTIME]);
+    return tally;
+}
+
+static double share_without(const struct tally *own, const struct tally *in_runtime)
+{
+    const uint64_t sound = own->unexcused - own->faulty - in_runtime->faulty;
+    return own->unexcused ? (double)sound / (double)own->unexcused : -1;
 }
 
 void measure_offences(const struct survey *survey)
@@ -312,11 +197,19 @@ void measure_offences(const struct survey *survey)
     struct library *library = survey->library;
     struct offence unignored[FAULT_COUNT];
     bool any_ignored = false;
-    offender_list found[FAULT_COUNT] = {0};
-    find_offenders(survey, found);
+    struct tally found[FAULT_COUNT];
+    for (enum fault fault = 0; fault < FAULT_COUNT; fault++)
+        found[fault] = tally_fault(survey, fault);
+    library->frame_cover =
+        share_without(&found[FAULT_NO_RECORD], &found[FAULT_NO_RECORD_IN_RUNTIME]);
+    library->table_cover = share_without(&found[FAULT_NO_TABLE], &found[FAULT_NO_TABLE_IN_RUNTIME]);
+    move_to_runtime(survey, &found[FAULT_NO_RECORD].offenders,
+                    &found[FAULT_NO_RECORD_IN_RUNTIME].offenders);
+    move_to_runtime(survey, &found[FAULT_NO_TABLE].offenders,
+                    &found[FAULT_NO_TABLE_IN_RUNTIME].offenders);
     for (enum fault fault = 0; fault < FAULT_COUNT; fault++) {
-        offender_list offenders = found[fault];
-        const uint64_t whole = whole_of(survey, fault);
+        offender_list offenders = found[fault].offenders;
+        const uint64_t whole = found[fault].whole;
         unignored[fault] = library->offences[fault] = summarise(survey, &offenders, fault, whole);
         if (!survey->audit->options->filter.ignores)
             continue;
@@ -326,8 +219,6 @@ void measure_offences(const struct survey *survey)
             any_ignored = true;
         }
     }
-    library->frame_cover = share_without(survey, FAULT_NO_RECORD, FAULT_NO_RECORD_IN_RUNTIME);
-    library->table_cover = share_without(survey, FAULT_NO_TABLE, FAULT_NO_TABLE_IN_RUNTIME);
     offences_publish(library->offences, survey->facts);
     if (any_ignored)
         library->unignored = arena_copy(survey->arena, unignored, sizeof unignored);

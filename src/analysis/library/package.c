@@ -6,9 +6,7 @@ const char *const package_kind_names[] = {"apk", "aab", "aar", "zip"};
 void libraries_add(struct arena *arena, struct map *by_package, const struct library *library)
 {
     const uintptr_t key = (uintptr_t)library->member->package;
-    struct map_entry *entry = map_enter(arena, by_package, &key, sizeof key);
-    library_list *list = entry->value =
-        entry->value ? entry->value : ARENA_NEW(arena, library_list);
+    library_list *list = map_obtain(arena, by_package, &key, sizeof key, sizeof *list);
     VECTOR_PUSH(arena, list, library);
 }
 

@@ -112,7 +112,8 @@ static enum owner owner_by_name(const char *name)
  * A static libc++ lies just before the rest of the runtime, and has only names that the user's
  * templates could have too. Returns where that stretch starts: `end` if there is none.
  */
-static size_t start_of_cxx_library(const struct listed_function *functions, size_t end)
+static size_t start_of_cxx_library(const struct listed_function *functions,
+                                   const enum owner *owners, size_t end)
 {
     static const char *const standard[] = {"_ZNSt", "_ZNKSt"};
     size_t start = end;
@@ -120,7 +121,7 @@ static size_t start_of_cxx_library(const struct listed_function *functions, size
         const char *name = functions[i].code.name;
         if (!name || functions[i].code.role == ROLE_STUB || functions[i].code.role == ROLE_FRAGMENT)
             continue;
-        if (functions[i].source || owner_by_name(name) != OWNER_UNCLEAR)
+        if (functions[i].source || owners[i] != OWNER_UNCLEAR)
             break;
         if (string_starts_with_any(name, standard, COUNT_OF(standard)))
             start = i;
@@ -129,12 +130,14 @@ static size_t start_of_cxx_library(const struct listed_function *functions, size
 }
 
 /* Where much has no name, the end of the user's code cannot be seen. */
-static bool shows_cxx_library(const struct listed_function *functions, size_t count)
+static bool shows_cxx_library(const struct listed_function *functions, const enum owner *owners,
+                              size_t count)
 {
     bool has_personality = false;
     size_t unnamed = 0;
     for (size_t i = 0; i < count; i++) {
-        has_personality |= string_equal(functions[i].code.name, "__gxx_personality_v0");
+        has_personality |= owners[i] == OWNER_RUNTIME &&
+                           string_equal(functions[i].code.name, "__gxx_personality_v0");
         unnamed += !functions[i].code.name;
     }
     return has_personality && (double)unnamed <= STRAY_UNNAMED_SHARE * (double)count;
@@ -145,12 +148,12 @@ static bool shows_cxx_library(const struct listed_function *functions, size_t co
  * none of the user's among them, is the runtime's too. The runtime is linked last, so the same goes
  * for what follows its last function.
  */
-static void mark_runtime(struct listed_function *functions, size_t count)
+static void mark_runtime(struct listed_function *functions, const enum owner *owners, size_t count)
 {
     const char *source = NULL;
     enum owner source_owner = OWNER_UNCLEAR;
     size_t run_start = count; /* just past the latest function of the runtime, if none followed */
-    const bool has_cxx_library = shows_cxx_library(functions, count);
+    const bool has_cxx_library = shows_cxx_library(functions, owners, count);
     for (size_t i = 0; i < count; i++) {
         if (functions[i].source != source) {
             source = functions[i].source;
@@ -159,12 +162,11 @@ static void mark_runtime(struct listed_function *functions, size_t count)
                            : is_runtime_source(source)     ? OWNER_RUNTIME
                                                            : OWNER_USER;
         }
-        const enum owner owner =
-            source_owner ? source_owner : owner_by_name(functions[i].code.name);
+        const enum owner owner = source_owner ? source_owner : owners[i];
         if (owner == OWNER_UNCLEAR || functions[i].code.role == ROLE_STUB)
             continue;
         if (owner == OWNER_RUNTIME && run_start == count && has_cxx_library)
-            run_start = start_of_cxx_library(functions, i);
+            run_start = start_of_cxx_library(functions, owners, i);
         for (size_t j = LESSER(run_start, i); owner == OWNER_RUNTIME && j <= i; j++)
             functions[j].in_runtime = true;
         run_start = owner == OWNER_RUNTIME ? i + 1 : count;
@@ -174,11 +176,27 @@ static void mark_runtime(struct listed_function *functions, size_t count)
         functions[i].in_runtime = functions[i].code.name != NULL;
 }
 
+struct naming {
+    const struct listed_function *functions;
+    enum owner *owners;
+};
+
+static void read_names(void *context, size_t first, size_t end)
+{
+    const struct naming *naming = context;
+    for (size_t i = first; i < end; i++)
+        naming->owners[i] = owner_by_name(naming->functions[i].code.name);
+}
+
 void runtime_mark(const struct survey *survey, struct listed_function *functions, size_t count)
 {
-    if (!facts_flag(survey->facts, FACT_PREBUILT))
-        mark_runtime(functions, count);
-    else
+    if (facts_flag(survey->facts, FACT_PREBUILT)) {
         for (size_t i = 0; i < count; i++)
             functions[i].in_runtime = true;
+        return;
+    }
+    SCOPED_ARENA(arena);
+    struct naming naming = {functions, ARENA_ARRAY(arena, enum owner, count)};
+    parallel_batches(count, SURVEY_BATCH, read_names, &naming);
+    mark_runtime(functions, naming.owners, count);
 }

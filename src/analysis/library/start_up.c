@@ -4,6 +4,7 @@
  * through it.
  */
 #include "analysis/library/survey.h"
+#include "stackready/arch.h"
 
 /* A larger function is the user's, whatever points to it. */
 #define START_UP_SIZE 192
@@ -109,8 +110,7 @@ struct callees {
 
 static struct callees callees_of(const struct binary *binary, const struct function *function)
 {
-    const enum abi abi = binary->image->abi;
-    const uint64_t step = abi == ABI_X86 || abi == ABI_X86_64 ? 1 : abi == ABI_ARM64 ? 4 : 2;
+    const uint64_t step = arch_instruction_set(binary->image->abi, ENCODING_THUMB)->alignment;
     struct callees callees = {0};
     for (uint64_t end = step; end <= function->size && callees.count < CALLEE_LIMIT; end += step) {
         struct call_site call;
@@ -159,16 +159,11 @@ static bool calls_other_code(const struct binary *binary, const struct function 
 static size_t index_at(const struct search *search, uint64_t address)
 {
     address &= ~(uint64_t)abi_is_arm32(search->binary->image->abi);
-    size_t low = 0;
-    for (size_t high = search->count; low < high;) {
-        const size_t middle = low + (high - low) / 2;
-        if (search->functions[middle].code.address < address)
-            low = middle + 1;
-        else
-            high = middle;
-    }
-    return low < search->count && search->functions[low].code.address == address ? low
-                                                                                 : search->count;
+    const size_t index =
+        first_from_address(search->functions, search->count, sizeof *search->functions, address);
+    return index < search->count && search->functions[index].code.address == address
+               ? index
+               : search->count;
 }
 
 /* The C runtime's object starts with a destructor, and its other stubs follow that. */
@@ -199,18 +194,14 @@ static void excuse_feature_probe(const struct search *search, uint64_t address)
         function->excused |= string_equal(callees.items[i]->name, "getauxval");
 }
 
-static bool relocates_within(const struct relocation *relocation, struct range range)
-{
-    return relocation->is_relative && relocation->address >= range.start &&
-           relocation->address < range.end;
-}
-
 static void visit_relocation(void *context, const struct relocation *relocation)
 {
     const struct search *search = context;
-    if (relocates_within(relocation, search->fini_array))
+    if (!relocation->is_relative)
+        return;
+    if (range_has(search->fini_array, relocation->address))
         excuse_destructor(search, (uint64_t)relocation->addend);
-    else if (relocates_within(relocation, search->init_array))
+    else if (range_has(search->init_array, relocation->address))
         excuse_feature_probe(search, (uint64_t)relocation->addend);
 }
 
@@ -244,16 +235,26 @@ static void excuse_by_tags(struct search *search)
         image_each_relocation(image, visit_relocation, search);
 }
 
+static void excuse_batch(void *context, size_t first, size_t end)
+{
+    const struct search *search = context;
+    for (size_t i = first; i < end; i++) {
+        struct listed_function *function = &search->functions[i];
+        const struct function *code = &function->code;
+        function->excused =
+            code->outermost || is_unwinder_jump(search->binary, function) ||
+            (code->name ? has_start_up_name(code->name) : is_terminate_stub(search->binary, code));
+    }
+}
+
 void start_up_excuse(const struct binary *binary, struct listed_function *functions, size_t count)
 {
-    bool any_unnamed = false;
+    struct search search = {binary, functions, count};
+    parallel_batches(count, SURVEY_BATCH, excuse_batch, &search);
     for (size_t i = 0; i < count; i++) {
-        const struct function *code = &functions[i].code;
-        any_unnamed = any_unnamed || (!code->name && code->role == ROLE_CALLING);
-        functions[i].excused =
-            code->outermost || is_unwinder_jump(binary, &functions[i]) ||
-            (code->name ? has_start_up_name(code->name) : is_terminate_stub(binary, code));
+        if (!functions[i].code.name && functions[i].code.role == ROLE_CALLING) {
+            excuse_by_tags(&search);
+            return;
+        }
     }
-    if (any_unnamed)
-        excuse_by_tags(&(struct search){binary, functions, count});
 }

@@ -1,3 +1,4 @@
+/* The order of measuring, and the facts about a library as a whole. */
 #include "analysis/library/survey.h"
 
 /* The C runtime's own stubs in an otherwise empty library take up to about this much. */
@@ -16,70 +17,56 @@ struct listed_function survey_keep(const struct survey *survey, struct map *sour
     struct listed_function kept = *function;
     kept.code.name = arena_string(survey->arena, function->code.name);
     if (function->source) {
-        struct map_entry *entry =
-            map_enter(survey->scratch, sources, function->source, strlen(function->source));
-        if (!entry->value)
-            entry->value = arena_string(survey->arena, function->source);
-        kept.source = entry->value;
+        const char **copy = MAP_OBTAIN(survey->scratch, sources, function->source, const char *);
+        if (!*copy)
+            *copy = arena_string(survey->arena, function->source);
+        kept.source = *copy;
     }
     return kept;
 }
 
-static struct surveyed_file survey_file(struct arena *scratch, const struct binary *binary)
-{
-    struct surveyed_file file = {.binary = binary};
-    file.own_debug = debug_info_read(scratch, binary->image, binary->member->path);
-    file.best_debug = file.own_debug;
-    if (binary->names) {
-        const struct debug_info *other =
-            debug_info_read(scratch, binary->names, binary->symbols.path);
-        if (range_list_size(&other->with_lines) >= range_list_size(&file.own_debug->with_lines))
-            file.best_debug = other;
-    }
-    return file;
-}
+struct listing {
+    const struct surveyed_file *file;
+    range_list cover;
+    const struct function **functions;
+    struct listed_function *listed;
+};
 
-static void open_files(struct survey *survey, const struct member *members, size_t count,
-                       string_list *problems)
+static void list_batch(void *context, size_t first, size_t end)
 {
-    for (size_t i = 0; i < count; i++) {
-        struct error error;
-        const struct binary *binary =
-            binary_open(survey->scratch, &members[i], survey->audit->symbols, &error);
-        const enum abi first = survey->files.count ? survey->files.items[0].binary->image->abi : 0;
-        if (binary && first && binary->image->abi != first &&
-            !(abi_is_arm32(first) && abi_is_arm32(binary->image->abi))) {
-            error_set(&error, "%s: is for %s, but the archive's first object is for %s",
-                      members[i].path, abi_names[binary->image->abi], abi_names[first]);
-            binary = NULL;
-        }
-        if (binary)
-            VECTOR_PUSH(survey->scratch, &survey->files, survey_file(survey->scratch, binary));
-        else
-            VECTOR_PUSH(survey->arena, problems, arena_string(survey->arena, error.message));
+    const struct listing *listing = context;
+    const struct member *member = listing->file->binary->member;
+    const char *object = member->archive ? member->name : NULL;
+    size_t next =
+        GREATER(FIRST_FROM_ADDRESS(&listing->cover, listing->functions[first]->address), 1) - 1;
+    for (size_t i = first; i < end; i++) {
+        const struct function *function = listing->functions[i];
+        const struct compile_unit *unit =
+            debug_info_unit_at(listing->file->best_debug, function->address);
+        listing->listed[i] = (struct listed_function){
+            .code = *function,
+            .source = unit && *unit->name ? unit->name : object,
+            .has_table = 2 * cover_of_function(&listing->cover, &next, function) >= function->size,
+        };
     }
 }
 
 static void list_functions(struct survey *survey, const struct surveyed_file *file)
 {
+    SCOPED_ARENA(arena);
     const struct binary *binary = file->binary;
-    const range_list cover = tables_cover(survey->scratch, binary->tables, ~0U);
-    const char *object = binary->member->archive ? binary->member->name : NULL;
-    struct listed_function *listed = survey->functions + survey->function_count;
+    struct listing listing = {
+        file, tables_cover(arena, binary->tables, ~0U),
+        ARENA_ARRAY(arena, const struct function *, binary->code->functions.count),
+        survey->functions + survey->function_count};
     size_t count = 0;
-    size_t next = 0;
     VECTOR_EACH(function, &binary->code->functions) {
-        if (function->in_plt)
-            continue;
-        const struct compile_unit *unit = debug_info_unit_at(file->best_debug, function->address);
-        listed[count++] = (struct listed_function){
-            .code = *function,
-            .source = unit && *unit->name ? unit->name : object,
-            .has_table = 2 * cover_of_function(&cover, &next, function) >= function->size,
-        };
+        if (!function->in_plt)
+            listing.functions[count++] = function;
     }
-    runtime_mark(survey, listed, count);
-    start_up_excuse(binary, listed, count);
+    parallel_batches(count, SURVEY_BATCH, list_batch, &listing);
+    runtime_mark(survey, listing.listed, count);
+    start_up_excuse(binary, listing.listed, count);
     survey->function_count += count;
 }
 
@@ -169,7 +156,7 @@ static void measure_functions(struct survey *survey)
     size_t total = 0;
     VECTOR_EACH(file, &survey->files)
         total += file->binary->code->functions.count;
-    survey->functions = ARENA_ARRAY(survey->scratch, struct listed_function, total);
+    survey->functions = arena_buffer(survey->scratch, total * sizeof *survey->functions);
     VECTOR_EACH(file, &survey->files)
         list_functions(survey, file);
 
@@ -190,12 +177,10 @@ struct library *library_measure(struct arena *arena, const struct audit *audit,
 {
     SCOPED_ARENA(scratch);
     struct survey survey = {.scratch = scratch, .arena = arena, .audit = audit};
-    open_files(&survey, members, count, problems);
+    survey_open(&survey, members, count, problems);
     if (survey.files.count == 0)
         return NULL;
     const struct image *image = survey.files.items[0].binary->image;
-    if (audit->options->abis && !(audit->options->abis & TERM_BIT(image->abi)))
-        return NULL;
 
     survey.library = ARENA_NEW(arena, struct library);
     survey.facts = &survey.library->facts;
