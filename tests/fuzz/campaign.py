@@ -1,6 +1,7 @@
 """Runs libFuzzer on each target for some CPU seconds. Corpora and logs stay in the build folder."""
 
 import argparse
+import math
 import os
 import re
 import subprocess
@@ -34,6 +35,18 @@ def dictionary(target):
     return "".join(f'"{word}"\n' for word in sorted({"0", *words}) if word.isascii())
 
 
+def run_for(seconds, command, target, log_path):
+    """The wait status, the CPU seconds spent and the inputs tried."""
+    # libFuzzer's own limit is on wall time, which means little on a busy machine.
+    limit = ["sh", "-c", f'ulimit -S -t {math.ceil(seconds)} && exec "$@"', "sh"]
+    environment = {"UBSAN_OPTIONS": "print_stacktrace=1", **os.environ, "FUZZ_TARGET": target}
+    with open(log_path, "w") as log:
+        child = subprocess.Popen([*limit, *command], stderr=log, env=environment)
+        _, status, usage = os.wait4(child.pid, 0)
+    runs = re.findall(r"executed_units: (\d+)", log_path.read_text(errors="replace")) or [0]
+    return status, usage.ru_utime + usage.ru_stime, int(runs[-1])
+
+
 def fuzz(target, seconds):
     """Prints what the target really got. True if it found nothing."""
     home = BUILD / "campaign" / target
@@ -43,18 +56,14 @@ def fuzz(target, seconds):
     (home / "corpus").mkdir(exist_ok=True)
     command = [FUZZER, *OPTIONS.split(), f"-max_len={max(4096, *map(len, inputs))}"]
     command += [f"-dict={write(home / 'words', dictionary(target))}", f"-artifact_prefix={home}/"]
-    # libFuzzer's own limit is on wall time, which means little on a busy machine.
-    limit = ["sh", "-c", f'ulimit -S -t {seconds} && exec "$@"', "sh"]
-    with open(home / "log", "w") as log:
-        environment = {"UBSAN_OPTIONS": "print_stacktrace=1", **os.environ, "FUZZ_TARGET": target}
-        child = subprocess.Popen(
-            [*limit, *command, home / "corpus", home / "seeds"], stderr=log, env=environment
-        )
-        _, status, usage = os.wait4(child.pid, 0)
-    runs = re.findall(r"executed_units: (\d+)", (home / "log").read_text(errors="replace")) or [0]
+    command += [home / "corpus", home / "seeds"]
+    status = spent = runs = 0
+    # The kernel counts that limit in ticks, and so can apply it early.
+    while spent < seconds and not status:
+        status, more, tried = run_for(seconds - spent, command, target, home / "log")
+        spent, runs = spent + more, runs + tried
     outcome = f"FAILED, see {home / 'log'}" if status else "clean"
-    spent = usage.ru_utime + usage.ru_stime
-    print(f"{target:17} {spent:6.0f} CPU seconds {int(runs[-1]):10} runs  {outcome}", flush=True)
+    print(f"{target:17} {spent:6.0f} CPU seconds {runs:10} runs  {outcome}", flush=True)
     return not status
 
 

@@ -1,38 +1,43 @@
 #include "unit.h"
 
-#include <Zydis/Decoder.h>
-
-#include "stackready/arch.h"
-#include "stackready/base.h"
+#include "arch/x86.h"
 
 #define ROOM 16
 
-/* Without room after it, an instruction is always split by Zydis. Gives whether it is one. */
-static bool compare_with_zydis(enum abi abi, const uint8_t *code)
+static struct instruction reduced(struct fields *fields, unsigned size)
 {
-    const struct instruction_set *set = arch_instruction_set(abi, ENCODING_NONE);
-    const bool wide = abi == ABI_X86_64;
-    ZydisDecoder decoder;
-    ZydisDecodedInstruction truth;
-    struct instruction quick;
-    struct instruction slow;
-    ZydisDecoderInit(&decoder, wide ? ZYDIS_MACHINE_MODE_LONG_64 : ZYDIS_MACHINE_MODE_LEGACY_32,
-                     wide ? ZYDIS_STACK_WIDTH_64 : ZYDIS_STACK_WIDTH_32);
-    set->decode((struct bytes){code, ROOM}, 0x10000, &quick);
-    if (!ZYAN_SUCCESS(ZydisDecoderDecodeInstruction(&decoder, NULL, code, ROOM, &truth))) {
-        assert_int_equal(quick.operation, OP_INVALID);
+    struct instruction instruction;
+    memset(&instruction, 0, sizeof instruction);
+    fields->next = 0x10000 + size;
+    x86_reduce(fields, &instruction);
+    return instruction;
+}
+
+/* Gives whether the instruction was split without Zydis. */
+static bool compare_with_zydis(bool is_64_bit, const uint8_t *code)
+{
+    struct fields quick = {.is_64_bit = is_64_bit};
+    struct fields slow = quick;
+    struct fields tight = quick;
+    const unsigned size = x86_split_common((struct bytes){code, ROOM}, &quick);
+    if (size == 0)
         return false;
-    }
-    set->decode((struct bytes){code, truth.length}, 0x10000, &slow);
-    assert_int_equal(quick.size, truth.length);
-    assert_memory_equal(&quick, &slow, sizeof quick);
+    assert_int_equal(size, x86_split_with_zydis((struct bytes){code, ROOM}, &slow));
+    assert_int_equal(size, x86_split_common((struct bytes){code, size}, &tight));
+    const struct instruction results[] = {reduced(&slow, size), reduced(&quick, size),
+                                          reduced(&tight, size)};
+    assert_memory_equal(&results[0], &results[1], sizeof results[0]);
+    assert_memory_equal(&results[0], &results[2], sizeof results[0]);
+    assert_int_equal(x86_split_common((struct bytes){code, size - 1}, &tight), 0);
     return true;
 }
 
 UNIT_TEST(every_opcode_and_operand_form_decodes_as_with_zydis)
 {
-    static const char *const prefixes[] = {"", "\x0f", "\x41", "\x46", "\x48", "\x4f", "\x4c\x0f"};
-    size_t valid = 0;
+    static const char *const prefixes[] = {
+        "",     "\x0f",     "\x41", "\x46",         "\x48",
+        "\x4f", "\x4c\x0f", "\x66", "\x66\x2e\x0f", "\x66\x66\x66\x66\x66\x2e\x0f"};
+    size_t common = 0;
     for (unsigned number = 0; number < COUNT_OF(prefixes) << 16; number++) {
         const uint64_t noise[] = {hash_bytes(&number, 4), hash_bytes(&number, 3)};
         const size_t length = strlen(prefixes[number >> 16]);
@@ -41,11 +46,9 @@ UNIT_TEST(every_opcode_and_operand_form_decodes_as_with_zydis)
         memcpy(code, prefixes[number >> 16], length);
         code[length] = (uint8_t)(number >> 8);
         code[length + 1] = (uint8_t)number;
-        /* Zeroes are taken for padding. */
-        if (load_u16(code) != 0)
-            valid += compare_with_zydis(ABI_X86_64, code) + compare_with_zydis(ABI_X86, code);
+        common += compare_with_zydis(true, code) + compare_with_zydis(false, code);
     }
-    assert_true(valid > 500000);
+    assert_true(common > 100000);
 }
 
 int main(void)
