@@ -1,9 +1,5 @@
 #include "cli/completion/completion.h"
 
-#define ENTRY(name) extern const struct command name;
-#include "commands.def"
-#undef ENTRY
-
 static const char *const shell_names[] = {"bash", "zsh", "fish"};
 static void (*const writers[COUNT_OF(shell_names)])(const completion_list *, struct text *) = {
     completion_bash, completion_zsh, completion_fish};
@@ -24,8 +20,7 @@ static struct completion_value option_value(struct arena *arena, const struct co
                                             enum cli_option option)
 {
     const char *formats[FORMAT_COUNT];
-    for (enum format format = 0; format < FORMAT_COUNT; format++)
-        formats[format] = command_has_format(command, format) ? format_names[format] : NULL;
+    command_formats(command, formats);
     const char *value = option_specs[option].value;
     switch (option) {
     case OPTION_FOR:
@@ -58,18 +53,14 @@ static struct completion_value operand_value(struct arena *arena, const struct c
 
 static completion_list describe_commands(struct arena *arena, const struct rule_set *rules)
 {
-    static const struct command *const commands[] = {
-#define ENTRY(name) &(name),
-#include "commands.def"
-#undef ENTRY
-    };
+    const command_list commands = commands_all(arena);
     completion_list list = {0};
-    for (size_t i = 0; i < COUNT_OF(commands); i++) {
-        const struct command *command = commands[i];
+    VECTOR_EACH(item, &commands) {
+        const struct command *command = *item;
         struct completion_command entry = {command,
                                            .operand = operand_value(arena, command, rules)};
         for (enum cli_option option = 0; option < OPTION_COUNT; option++) {
-            if (command->options >> option & 1)
+            if (command_takes(command, option))
                 VECTOR_PUSH(arena, &entry.options,
                             (struct completion_option){&option_specs[option],
                                                        option_value(arena, command, option)});

@@ -68,7 +68,6 @@ const struct command command_symfs = {
         "The exit status is 1 if a symbol file was refused, or if none was written.\n",
     .examples = "  stackready symfs app.apk --symbols app/build -o symfs\n"
                 "  stackready symfs perf.data app.apk --symbols out/Release -o symfs\n",
-    .least_operands = 0,
     .most_operands = SIZE_MAX,
     .output_directory = "the directory to write the tree to",
     .options =

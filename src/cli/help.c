@@ -2,13 +2,13 @@
 
 #define OPTION_COLUMN 26
 
-void help_overview(const struct command *const *commands, size_t count, struct text *out)
+void help_overview(const command_list *commands, struct text *out)
 {
     text_append(out, "stackready says whether native code on Android and ARM Linux will give a "
                      "profiler\nwhole stacks, what breaks them, and how to fix it.\n\n"
                      "Usage: stackready COMMAND [OPTION...] [ARGUMENT...]\n\nCommands:\n");
-    for (size_t i = 0; i < count; i++)
-        text_format(out, "  %-10s %s\n", commands[i]->name, commands[i]->summary);
+    VECTOR_EACH(command, commands)
+        text_format(out, "  %-10s %s\n", (*command)->name, (*command)->summary);
     text_append(out, "\nExamples:\n"
                      "  stackready check app.apk --symbols app/build\n"
                      "  stackready check . --for fp\n"
@@ -31,20 +31,22 @@ static void help_option(const struct command *command, enum cli_option option, s
         text_format(out, "%s\n", is_directory ? command->output_directory : spec->help);
         return;
     }
+    const char *formats[FORMAT_COUNT];
+    command_formats(command, formats);
     text_append(out, "text (default)");
     for (enum format format = FORMAT_JSON; format < FORMAT_COUNT; format++) {
-        if (command_has_format(command, format))
-            text_format(out, ", %s", format_names[format]);
+        if (formats[format])
+            text_format(out, ", %s", formats[format]);
     }
     text_append_char(out, '\n');
 }
 
 void help_command(const struct command *command, struct text *out)
 {
-    text_format(out, "Usage: stackready %s [OPTION...] %s\n\n%s\nOptions:\n", command->name,
-                command->operands, command->description);
+    text_format(out, "Usage: stackready %s [OPTION...]%s%s\n\n%s\nOptions:\n", command->name,
+                *command->operands ? " " : "", command->operands, command->description);
     for (enum cli_option option = 0; option < OPTION_COUNT; option++) {
-        if (command->options >> option & 1)
+        if (command_takes(command, option))
             help_option(command, option, out);
     }
     text_format(out, "\nExamples:\n%s", command->examples);

@@ -3,16 +3,6 @@
 
 #include "cli/options.h"
 
-#define ENTRY(name) extern const struct command name;
-#include "commands.def"
-#undef ENTRY
-
-static const struct command *commands[] = {
-#define ENTRY(name) &(name),
-#include "commands.def"
-#undef ENTRY
-};
-
 /* Safe in a signal handler and without memory. */
 static _Noreturn void give_up(const char *message)
 {
@@ -32,21 +22,16 @@ static void on_lost_mapping(int signal_number)
     give_up("stackready: an input shrank while it was read; wait for the build to finish\n");
 }
 
-static int compare_ranks(const void *first, const void *second)
+static const struct command *find_command(struct arena *arena, const command_list *commands,
+                                          const char *name)
 {
-    return COMPARE((*(const struct command *const *)first)->rank,
-                   (*(const struct command *const *)second)->rank);
-}
-
-static const struct command *find_command(const char *name)
-{
-    const char *names[COUNT_OF(commands)];
-    for (size_t i = 0; i < COUNT_OF(commands); i++)
-        names[i] = commands[i]->name;
-    const int found = TERM_FIND(names, name);
-    if (found >= 0)
-        return commands[found];
-    const char *nearest = string_nearest(name, names, COUNT_OF(names));
+    string_list names = {0};
+    VECTOR_EACH(command, commands) {
+        if (string_equal((*command)->name, name))
+            return *command;
+        VECTOR_PUSH(arena, &names, (*command)->name);
+    }
+    const char *nearest = string_nearest(name, names.items, names.count);
     if (access(name, F_OK) == 0)
         cli_say("'%s' is no command; to audit it, run: stackready check %s", name, name);
     else if (nearest)
@@ -71,11 +56,12 @@ static enum exit_status dispatch(struct invocation *invocation, int count, char 
         return cli_emit(invocation, &out, EXIT_PASSED);
     }
     const bool help = asks_for_help(arguments[0]);
-    if (help && count == 1) {
-        help_overview(commands, COUNT_OF(commands), &out);
+    const command_list commands = commands_all(invocation->arena);
+    if (help && (count == 1 || asks_for_help(arguments[1]))) {
+        help_overview(&commands, &out);
         return cli_emit(invocation, &out, EXIT_PASSED);
     }
-    invocation->command = find_command(arguments[help]);
+    invocation->command = find_command(invocation->arena, &commands, arguments[help]);
     if (!invocation->command)
         return EXIT_TROUBLE;
     const enum parse_result parsed =
@@ -94,7 +80,6 @@ int main(int count, char **arguments)
     /* A closed pipe or a file-size limit must reach the code that reports write errors. */
     (void)signal(SIGPIPE, SIG_IGN);
     (void)signal(SIGXFSZ, SIG_IGN);
-    array_sort(commands, COUNT_OF(commands), sizeof commands[0], compare_ranks);
 
     SCOPED_ARENA(arena);
     struct invocation invocation = {.arena = arena};

@@ -4,6 +4,7 @@
 #include <stdlib.h>
 
 #define DEFAULT_MIN_WHOLE 0.9
+#define JOB_LIMIT 4096
 /* getopt_long's codes: ours lie above every letter. */
 #define FIRST_CODE 256
 #define OPERAND_CODE 1
@@ -18,16 +19,6 @@ const char *cli_value(const struct invocation *invocation, enum cli_option optio
 {
     const string_list *values = &invocation->values[option];
     return values->count ? values->items[values->count - 1] : NULL;
-}
-
-bool command_has_format(const struct command *command, enum format format)
-{
-    return format <= FORMAT_JSON || (command->formats & TERM_BIT(format));
-}
-
-static bool takes(const struct command *command, size_t option)
-{
-    return command->options >> option & 1;
 }
 
 /* The index of `value` in `names`; or -1, after listing the choices. */
@@ -80,8 +71,7 @@ static bool parse_format(struct invocation *invocation)
 {
     const char *value = cli_value(invocation, OPTION_FORMAT);
     const char *names[FORMAT_COUNT];
-    for (enum format format = 0; format < FORMAT_COUNT; format++)
-        names[format] = command_has_format(invocation->command, format) ? format_names[format] : 0;
+    command_formats(invocation->command, names);
     const int found = value ? choose(invocation, OPTION_FORMAT, value, names, FORMAT_COUNT) : 0;
     invocation->format = (enum format)GREATER(found, 0);
     return found >= 0;
@@ -117,7 +107,7 @@ static bool parse_values(struct invocation *invocation)
         parse_set(invocation, OPTION_FOR, method_names, METHOD_COUNT, &invocation->methods) &&
         parse_set(invocation, OPTION_ABI, android_abi_names, ABI_COUNT, &invocation->abis) &&
         parse_count(invocation, OPTION_MIN_SDK, API_LEVEL_LIMIT, &invocation->min_sdk) &&
-        parse_count(invocation, OPTION_JOBS, 4096, &jobs);
+        parse_count(invocation, OPTION_JOBS, JOB_LIMIT, &jobs);
     parallel_set_jobs(jobs);
     return parsed;
 }
@@ -125,8 +115,8 @@ static bool parse_values(struct invocation *invocation)
 static void refuse_option(const struct invocation *invocation, const char *argument)
 {
     const char *names[OPTION_COUNT];
-    for (size_t i = 0; i < OPTION_COUNT; i++)
-        names[i] = takes(invocation->command, i) ? option_specs[i].name : NULL;
+    for (enum cli_option i = 0; i < OPTION_COUNT; i++)
+        names[i] = command_takes(invocation->command, i) ? option_specs[i].name : NULL;
     const char *typed = arena_substring(invocation->arena, argument, strcspn(argument, "="));
     const char *nearest = string_nearest(typed + strspn(typed, "-"), names, OPTION_COUNT);
     if (nearest)
@@ -169,9 +159,9 @@ static struct getopt_table describe_options(const struct command *command)
     struct getopt_table table = {"-:h", {{"help", no_argument, NULL, 'h'}}};
     size_t letter_count = strlen(table.letters);
     size_t name_count = 1;
-    for (size_t i = 0; i < OPTION_COUNT; i++) {
+    for (enum cli_option i = 0; i < OPTION_COUNT; i++) {
         const struct option_spec *spec = &option_specs[i];
-        if (!takes(command, i))
+        if (!command_takes(command, i))
             continue;
         table.names[name_count++] = (struct option){
             spec->name, spec->value ? required_argument : no_argument, NULL, FIRST_CODE + (int)i};

@@ -24,7 +24,13 @@ enum parse_result options_parse(struct invocation *invocation, int count, char *
 /* False, after saying why, if there is a settings file and it is not valid. */
 bool options_add_settings(struct invocation *invocation);
 
-bool command_has_format(const struct command *command, enum format format);
+typedef VECTOR(const struct command *) command_list;
 
-void help_overview(const struct command *const *commands, size_t count, struct text *out);
+/* In the order of --help. */
+command_list commands_all(struct arena *arena);
+bool command_takes(const struct command *command, enum cli_option option);
+/* Fills in format_names, with NULL for those that the command does not write. */
+void command_formats(const struct command *command, const char *names[FORMAT_COUNT]);
+
+void help_overview(const command_list *commands, struct text *out);
 void help_command(const struct command *command, struct text *out);

@@ -16,7 +16,7 @@ static void fill_value(struct invocation *invocation, enum cli_option option, co
 
 bool options_add_settings(struct invocation *invocation)
 {
-    if (!(invocation->command->options & TAKES(SETTINGS)) ||
+    if (!command_takes(invocation->command, OPTION_SETTINGS) ||
         cli_value(invocation, OPTION_NO_SETTINGS))
         return true;
     const char *path = cli_value(invocation, OPTION_SETTINGS);
