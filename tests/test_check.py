@@ -9,6 +9,7 @@ import pytest
 from support.samples import CODEC, app, callers, copy, frameless, good, hopeless
 from support.tool import STACKREADY, ask, check, run, stackready, write
 from support.toolchain import (
+    ABI_OF,
     KEEP_FRAMES,
     LLVM,
     NO_TABLES,
@@ -85,9 +86,9 @@ def test_a_static_archive_is_one_library_and_names_the_bad_object():
 
 def many_libraries():
     members = {}
-    for abi, compiler in (("arm64-v8a", "arm64"), ("x86_64", "x86_64"), ("armeabi-v7a", "thumb")):
-        for i in range(40):
-            members[f"lib/{abi}/lib{i}.so"] = stripped((frameless if i % 4 else good)(compiler))
+    for compiler in ("arm64", "x86_64", "thumb"):
+        builds = [stripped(good(compiler))] + [stripped(frameless(compiler))] * 3
+        members |= {f"lib/{ABI_OF[compiler]}/lib{i}.so": builds[i % 4] for i in range(40)}
     return members
 
 
@@ -198,6 +199,10 @@ def test_explain_shows_the_fix_for_each_build_system():
     assert ask("explain", "thumb-frames")["rule"]["breaks"] == ["fp"]
 
 
+def test_help_on_help_lists_the_commands():
+    assert stackready("help", "--help") == stackready("help", "help") == stackready("--help")
+
+
 def test_symfs_help_calls_its_output_a_directory():
     assert "--output DIR" in stackready("symfs", "--help").out
     assert "--output FILE" in stackready("check", "--help").out
@@ -226,6 +231,12 @@ def test_a_damaged_symbol_file_that_was_named_is_bad_input(command):
 def test_the_command_says_that_the_app_must_be_profileable_first():
     out = stackready("check", app("app.apk", "arm64-v8a", good(), application="")).out
     assert out.splitlines()[-1].startswith("Once the app is profileable, record with: ")
+
+
+def test_the_command_names_the_app_of_a_lone_split():
+    split = app("split.apk", "arm64-v8a", good(), split="config.arm64_v8a", application="")
+    out = stackready("check", split).out
+    assert out.endswith("\nRecord with: simpleperf record --app com.example.game -g\n")
 
 
 def test_libraries_beside_an_app_add_no_second_command():

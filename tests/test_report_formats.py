@@ -6,8 +6,8 @@ import re
 from xml.etree import ElementTree
 
 import pytest
-from support.samples import app, frameless, good
-from support.tool import need, run, stackready, write
+from support.samples import android_mk, app, frameless, good
+from support.tool import need, run, stackready
 from support.toolchain import make_apk, source_file
 
 HOSTILE = "a\033[31m<script>&\"'|*_`[x](y)@all www.x.org\u202e\n#.so"
@@ -59,11 +59,23 @@ def test_junit_has_a_case_for_each_library_and_fails_as_the_run_does():
 
 
 def test_junit_keeps_names_as_text_and_reports_a_bad_input():
-    suite = ElementTree.fromstring(render("junit", hostile_app(), "missing.so", "--for", "fp").out)[
-        0
-    ]
+    report = render("junit", hostile_app(), "missing.so", "--for", "fp").out
+    (suite,) = ElementTree.fromstring(report)
     assert "<b>]]>" in suite.find("testcase/failure").text
     assert "missing.so" in suite.find("testcase/error").get("message")
+
+
+def test_junit_fails_every_module_that_shares_a_finding():
+    makefile = android_mk("Android.mk", "audio", "game", for_all=True)
+    (suite,) = ElementTree.fromstring(render("junit", makefile, "--for=fp", "--abi=x86,x86_64").out)
+    assert (suite.get("tests"), suite.get("failures")) == ("4", "4")
+
+
+@pytest.mark.parametrize("output_format", ["json", "sarif"])
+def test_a_document_that_is_written_in_pieces_is_laid_out_as_one(output_format):
+    for built in (good(), frameless()):
+        out = render(output_format, built).out
+        assert out == json.dumps(json.loads(out), indent=2) + "\n"
 
 
 def sarif_run(*arguments):
@@ -76,15 +88,11 @@ def place_of(result):
 
 
 def test_sarif_places_every_result_and_gives_help_for_its_rule():
-    makefile = write(
-        "my jni/Android.mk",
-        "include $(CLEAR_VARS)\nLOCAL_MODULE := ui\nLOCAL_SRC_FILES := ui.c\n"
-        "LOCAL_CFLAGS := -fomit-frame-pointer\ninclude $(BUILD_SHARED_LIBRARY)\n",
-    )
+    makefile = android_mk("my jni/Android.mk", "ui")
     apk = app("out/my app.apk", "arm64-v8a", frameless()).resolve()
     found = sarif_run(apk, makefile, "--abi", "arm64-v8a", "--for", "fp")
     places = {place_of(result) for result in found["results"] if result["level"] == "error"}
-    assert places == {("out/my%20app.apk", 1), ("my%20jni/Android.mk", 4)}
+    assert places == {("out/my%20app.apk", 1), ("my%20jni/Android.mk", 5)}
     for result in found["results"]:
         rule = found["tool"]["driver"]["rules"][result["ruleIndex"]]
         assert rule["id"] == result["ruleId"] and "Fix:" in rule["help"]["text"]

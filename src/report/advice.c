@@ -1,5 +1,7 @@
 /* Chooses the method that will work on each ABI, and words the command that records with it. */
-#include "report/grouping.h"
+#include "report/advice.h"
+
+#include "report/libraries.h"
 
 /* A method is not worth advising if libraries with this share of the code defeat it. */
 #define LOST_SHARE 0.5
@@ -27,23 +29,20 @@ static enum method choose_method(const struct outlook *outlook, term_set wanted)
                              outlook->size_by_verdict[METHOD_DWARF][VERDICT_DEGRADED];
     if (frame_loss < table_loss || (frame_loss == table_loss && fewer_dents))
         best = METHOD_FP;
-    for (enum method method = METHOD_COUNT; method-- > 0;) {
-        const bool recordable = USUAL_METHODS & TERM_BIT(method);
-        if (recordable && (wanted & USUAL_METHODS) == TERM_BIT(method) &&
-            doubtful_size(outlook, method) == 0)
-            best = method;
-    }
+    const enum method other = best == METHOD_FP ? METHOD_DWARF : METHOD_FP;
+    if ((wanted & USUAL_METHODS) == TERM_BIT(other) && doubtful_size(outlook, other) == 0)
+        best = other;
     return doubtful_size(outlook, best) < LOST_SHARE * outlook->size ? best : METHOD_COUNT;
 }
 
 static bool is_app(const struct package *package)
 {
-    return package && package->manifest && package->kind != PACKAGE_AAR;
+    return package && (package->manifest || package->app_id) && package->kind != PACKAGE_AAR;
 }
 
 static bool forbids_sampling(const struct package *package)
 {
-    if (!is_app(package) || package->manifest->split)
+    if (!is_app(package) || !package->manifest || package->manifest->split)
         return false;
     const enum manifest_flag flags[] = {package->manifest->debuggable,
                                         package->manifest->profileable};
@@ -58,7 +57,7 @@ static const char *command_for(struct arena *arena, const struct library *librar
                                enum method method)
 {
     const struct package *package = library->member->package;
-    const char *app = is_app(package) ? package->manifest->package_name : NULL;
+    const char *app = is_app(package) ? package->app_id : NULL;
     const bool android = facts_flag(&library->facts, FACT_ANDROID);
     const bool is_program = !package && library->kind == IMAGE_EXECUTABLE;
 

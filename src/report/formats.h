@@ -13,5 +13,8 @@ void report_html(const struct report *report, struct text *out);
 /* What precedes the findings, as text or Markdown. */
 void terminal_overview(const struct terminal *terminal, const struct report *report);
 void terminal_notices(const struct terminal *terminal, const string_list *notices);
-/* The verdict tables of the text report. */
+/* The sections of the overview. */
 void terminal_libraries(const struct terminal *terminal, const struct report *report);
+void terminal_configs(const struct terminal *terminal, const struct report *report);
+void terminal_diagnosis(const struct terminal *terminal, const struct report *report);
+void terminal_probe(const struct terminal *terminal, const struct report *report);

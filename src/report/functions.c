@@ -3,11 +3,7 @@
 #include <inttypes.h>
 
 #include "report/json.h"
-
-static const char *encoding_name(const struct function *function)
-{
-    return function->encoding == ENCODING_NONE ? NULL : encoding_names[function->encoding];
-}
+#include "report/words.h"
 
 static const char *layout_name(const struct function *function)
 {
@@ -60,7 +56,7 @@ static void add_row(const struct terminal *terminal, struct table *table,
     const char *name = readable_name(arena, function);
     const struct cell cells[] = {
         {arena_format(arena, "0x%" PRIx64, function->address), .right_aligned = true},
-        {terminal_count(terminal, function->size), .right_aligned = true},
+        {string_count(terminal->arena, function->size), .right_aligned = true},
         {function_source_names[function->source], STYLE_DIM},
         {function_role_names[function->role]},
         {layout ? layout : "none", offends ? STYLE_BAD : STYLE_PLAIN},
@@ -69,8 +65,8 @@ static void add_row(const struct terminal *terminal, struct table *table,
     };
     for (size_t i = 0; i < COUNT_OF(cells); i++)
         table_add(terminal, table, cells[i]);
-    if (encoding_name(function))
-        table_add(terminal, table, (struct cell){encoding_name(function)});
+    if (encoding_word(function->encoding))
+        table_add(terminal, table, (struct cell){encoding_word(function->encoding)});
     table_add(terminal, table,
               (struct cell){arena_format(arena, "%s%s", name ? name : "-",
                                          function->profiled ? " [-pg]" : "")});
@@ -90,7 +86,8 @@ static void print_summary(const struct terminal *terminal, const struct binary *
         terminal_print(terminal, STYLE_PLAIN, "its instruction set is not one that is decoded");
     else
         terminal_print(terminal, STYLE_PLAIN, "%s of %s calling functions keep a frame record",
-                       terminal_count(terminal, recorded), terminal_count(terminal, calling));
+                       string_count(terminal->arena, recorded),
+                       string_count(terminal->arena, calling));
     terminal_newline(terminal);
     if (!binary->symbols.path)
         return;
@@ -120,39 +117,27 @@ void terminal_functions(const struct terminal *terminal, const struct binary *bi
     table_print(terminal, &table);
 }
 
-static int append_json(const char *data, size_t size, void *out)
-{
-    text_append_bytes(out, data, size);
-    return 0;
-}
-
-/* Appends the value on one line, and releases it. */
-static void append_value(json_t *value, size_t flags, struct text *out)
-{
-    json_dump_callback(value, append_json, out, flags);
-    json_decref(value);
-}
-
 static json_t *json_function(const struct binary *binary, const struct function *function)
 {
     SCOPED_ARENA(arena);
     const bool has_record = function->layout != LAYOUT_NONE;
-    return json_pack(
-        "{so so so so so ss so so ss ss so sb sb sb sb}", "address", json_count(function->address),
-        "size", json_count(function->size), "name", json_text(readable_name(arena, function)),
-        "symbol", json_text(function->name), "encoding", json_text(encoding_name(function)), "role",
-        function_role_names[function->role], "layout", json_text(layout_name(function)),
-        "record_offset", has_record ? json_count(function->record_offset) : json_null(), "evidence",
-        evidence(arena, function), "found_by", function_source_names[function->source],
-        "unwind_table", json_text(covering_table(binary, function)), "false_record",
-        function->false_record, "uses_frame_register", function->uses_frame_register, "profiled",
-        function->profiled, "outermost", function->outermost);
+    return json_pack("{so so so so so ss so so ss ss so sb sb sb sb}", "address",
+                     json_count(function->address), "size", json_count(function->size), "name",
+                     json_text(readable_name(arena, function)), "symbol", json_text(function->name),
+                     "encoding", json_text(encoding_word(function->encoding)), "role",
+                     function_role_names[function->role], "layout",
+                     json_text(layout_name(function)), "record_offset",
+                     has_record ? json_count(function->record_offset) : json_null(), "evidence",
+                     evidence(arena, function), "found_by", function_source_names[function->source],
+                     "unwind_table", json_text(covering_table(binary, function)), "false_record",
+                     function->false_record, "uses_frame_register", function->uses_frame_register,
+                     "profiled", function->profiled, "outermost", function->outermost);
 }
 
 void json_functions_begin(struct text *out)
 {
     text_append_char(out, '{');
-    append_value(json_document(), JSON_EMBED, out);
+    json_append(json_document(), JSON_EMBED, out);
     text_append(out, ", \"libraries\": [");
 }
 
@@ -160,16 +145,16 @@ void json_functions(const struct binary *binary, bool is_first, struct text *out
 {
     const struct code_map *code = binary->code;
     text_append(out, is_first ? "\n  {" : ",\n  {");
-    append_value(json_pack("{so ss so so so}", "path", json_text(binary->member->path), "abi",
-                           abi_names[binary->image->abi], "symbols",
-                           json_text(binary->names ? binary->symbols.path : NULL), "code_size",
-                           json_count(code->code_size), "function_size",
-                           json_count(code->function_size)),
-                 JSON_EMBED, out);
+    json_append(json_pack("{so ss so so so}", "path", json_text(binary->member->path), "abi",
+                          abi_names[binary->image->abi], "symbols",
+                          json_text(binary->names ? binary->symbols.path : NULL), "code_size",
+                          json_count(code->code_size), "function_size",
+                          json_count(code->function_size)),
+                JSON_EMBED, out);
     text_append(out, ", \"functions\": [");
     VECTOR_EACH(function, &code->functions) {
         text_append(out, function == code->functions.items ? "\n    " : ",\n    ");
-        append_value(json_function(binary, function), 0, out);
+        json_append(json_function(binary, function), 0, out);
     }
     text_append(out, "\n  ]}");
 }

@@ -1,5 +1,7 @@
 #include "report/grouping.h"
 
+#include "report/libraries.h"
+
 #define NAMED_OTHERS 3
 
 static size_t abi_rank(const struct finding *finding)
@@ -55,18 +57,20 @@ static const char *group_key(struct arena *arena, const struct finding *finding,
                         at->line ? at->path : "", finding->fix);
 }
 
-group_list findings_group(struct arena *arena, const struct report *report, bool verbose)
+bool report_shows(const struct report *report, const struct finding *finding)
+{
+    return !finding->beside_point || report->verbose;
+}
+
+group_list findings_group(struct arena *arena, const struct report *report)
 {
     struct map by_key = {0};
     for (size_t i = 0; i < report->findings.count; i++) {
         const struct finding *finding = &report->findings.items[i];
-        if (finding->beside_point && !verbose)
+        if (!report_shows(report, finding))
             continue;
         const char *key = group_key(arena, finding, i);
-        struct map_entry *entry = map_enter(arena, &by_key, key, strlen(key));
-        if (!entry->value)
-            entry->value = ARENA_NEW(arena, struct finding_group);
-        struct finding_group *group = entry->value;
+        struct finding_group *group = MAP_OBTAIN(arena, &by_key, key, struct finding_group);
         VECTOR_PUSH(arena, &group->findings, finding);
     }
     group_list groups = {0};
@@ -112,55 +116,10 @@ const char *group_others(struct arena *arena, const struct finding_group *group)
     return string_printable(arena, text_string(&line));
 }
 
-term_set report_methods(const struct report *report)
-{
-    term_set methods = report->methods ? report->methods : USUAL_METHODS;
-    VECTOR_EACH(library, &report->audit->libraries) {
-        if (!report->methods && facts_number(&(*library)->facts, FACT_GPROF_INSTRUMENTED) > 0)
-            methods |= TERM_BIT(METHOD_GPROF);
-    }
-    return report->verbose ? TERM_BIT(METHOD_COUNT) - 1 : methods;
-}
-
-const char *package_headline(struct arena *arena, const struct audit *audit,
-                             const struct package *package)
-{
-    const library_list *libraries = libraries_of(&audit->by_package, package);
-    const size_t count = libraries->count;
-    if (count == 0)
-        return NULL;
-    if (!package && count == 1)
-        return libraries->items[0]->path;
-    SCOPED_TEXT(line);
-    if (package)
-        text_format(&line, "%s: ", package->path);
-    text_append_count(&line, count);
-    text_append(&line, !package ? " files" : count == 1 ? " library" : " libraries");
-
-    const struct manifest *manifest = package ? package->manifest : NULL;
-    const uint32_t min_sdk = audit->options->min_sdk ? audit->options->min_sdk
-                             : manifest              ? manifest->min_sdk
-                                                     : 0;
-    if (min_sdk)
-        text_format(&line, ", minSdk %u", min_sdk);
-    if (manifest && manifest->debuggable == MANIFEST_TRUE)
-        text_append(&line, ", debuggable");
-    if (manifest && manifest->profileable == MANIFEST_TRUE)
-        text_append(&line, ", profileable");
-    return arena_string(arena, text_string(&line));
-}
-
-const char *library_symbols(const struct library *library)
-{
-    if (library->symbols_path)
-        return relation_names[library->relation];
-    return library->debug_level == DEBUG_NONE ? "-" : "inside";
-}
-
 const char *report_totals(struct arena *arena, const struct report *report)
 {
     size_t counts[SEVERITY_COUNT] = {0};
-    const group_list groups = findings_group(arena, report, report->verbose);
+    const group_list groups = findings_group(arena, report);
     VECTOR_EACH(group, &groups)
         counts[group->findings.items[0]->severity]++;
     SCOPED_TEXT(line);
@@ -170,39 +129,6 @@ const char *report_totals(struct arena *arena, const struct report *report)
                         severity_names[severity], counts[severity] == 1 ? "" : "s");
     }
     return line.length ? arena_string(arena, line.data) : "no findings";
-}
-
-const enum abi report_abi_order[ABI_COUNT - 1] = {
-    ABI_ARM64, ABI_ARMEABI_V7A, ABI_ARMEABI, ABI_X86_64, ABI_X86, ABI_RISCV64, ABI_OTHER,
-};
-
-bool report_lists_libraries(const struct report *report)
-{
-    return report->audit && !report->diagnosis && !report->probe;
-}
-
-library_list report_libraries(struct arena *arena, const struct report *report)
-{
-    struct map with_findings = {0};
-    VECTOR_EACH(finding, &report->findings) {
-        if (report->has_baseline && finding->subject_path)
-            map_put(arena, &with_findings, finding->subject_path, finding);
-    }
-    library_list shown = {0};
-    VECTOR_EACH(library, &report->audit->libraries) {
-        if (!report->has_baseline || report->verbose || map_get(&with_findings, (*library)->path))
-            VECTOR_PUSH(arena, &shown, *library);
-    }
-    return shown;
-}
-
-struct map report_libraries_by_package(struct arena *arena, const struct report *report)
-{
-    struct map by_package = {0};
-    const library_list shown = report_libraries(arena, report);
-    VECTOR_EACH(library, &shown)
-        libraries_add(arena, &by_package, *library);
-    return by_package;
 }
 
 string_list finding_evidence(struct arena *arena, const struct finding *finding)

@@ -1,5 +1,6 @@
 /* The "configs" section of the JSON report. */
 #include "report/json.h"
+#include "report/words.h"
 
 static json_t *json_flags(const flag_list *flags)
 {
@@ -53,10 +54,6 @@ static json_t *json_config(const struct config *config, bool verbose)
     };
     const struct build_module *module = config->module;
     const char *abi = config->abi == ABI_ANY ? NULL : abi_names[config->abi];
-    const char *encoding =
-        config->encoding == ENCODING_NONE ? NULL : encoding_names[config->encoding];
-    const char *debug_info =
-        config->debug_level_known ? debug_level_names[config->debug_level] : "unknown";
 
     json_t *entry = json_object();
     json_object_set_new(entry, "path", json_text(module->path));
@@ -68,20 +65,20 @@ static json_t *json_config(const struct config *config, bool verbose)
     json_object_set_new(entry, "min_sdk",
                         module->min_sdk ? json_count(module->min_sdk) : json_null());
     json_object_set_new(entry, "frame_pointers", json_text(config_frames_names[config->frames]));
-    json_object_set_new(entry, "encoding", json_text(encoding));
-    json_object_set_new(entry, "debug_info", json_text(debug_info));
+    json_object_set_new(entry, "encoding", json_text(encoding_word(config->encoding)));
+    json_object_set_new(entry, "debug_info", json_text(config_debug_word(config)));
     json_object_set_new(entry, "verdicts", json_verdicts(config->verdicts));
     if (verbose)
         add_model(entry, module);
     return entry;
 }
 
-void json_add_configs(const struct report *report, json_t *document)
+void json_add_configs(const struct report *report, struct json_stream *stream)
 {
     if (!report->audit || !report->audit->configs.count)
         return;
-    json_t *list = json_array();
+    json_stream_open(stream, "configs", '[');
     VECTOR_EACH(config, &report->audit->configs)
-        json_array_append_new(list, json_config(config, report->verbose));
-    json_object_set_new(document, "configs", list);
+        json_stream_put(stream, NULL, json_config(config, report->verbose));
+    json_stream_close(stream, ']');
 }

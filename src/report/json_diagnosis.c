@@ -78,7 +78,7 @@ static json_t *json_alternatives(const struct diagnosis *diagnosis)
     return alternatives;
 }
 
-void json_add_diagnosis(const struct report *report, json_t *document)
+void json_add_diagnosis(const struct report *report, struct json_stream *stream)
 {
     const struct diagnosis *diagnosis = report->diagnosis;
     const struct recording *recording = diagnosis->recording;
@@ -101,12 +101,14 @@ void json_add_diagnosis(const struct report *report, json_t *document)
         json_array_append_new(libraries, json_sampled_library(library));
     json_object_set_new(profile, "libraries", libraries);
     json_object_set_new(profile, "warnings", json_texts(&recording->warnings));
+    json_stream_open(stream, "profile", '{');
+    json_stream_put_members(stream, profile);
     if (report->verbose) {
-        json_t *stacks = json_array();
+        json_stream_open(stream, "stacks", '[');
         VECTOR_EACH(stack, &diagnosis->stacks)
-            json_array_append_new(stacks, json_stack(stack));
-        json_object_set_new(profile, "stacks", stacks);
-        json_object_set_new(profile, "unlisted_samples", json_count(diagnosis->unlisted_samples));
+            json_stream_put(stream, NULL, json_stack(stack));
+        json_stream_close(stream, ']');
+        json_stream_put(stream, "unlisted_samples", json_count(diagnosis->unlisted_samples));
     }
-    json_object_set_new(document, "profile", profile);
+    json_stream_close(stream, '}');
 }

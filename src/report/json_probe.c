@@ -1,4 +1,5 @@
 #include "report/json.h"
+#include "report/words.h"
 #include "stackready/device.h"
 
 static json_t *with_measurement(json_t *object, struct measurement measurement)
@@ -37,8 +38,7 @@ static json_t *device_json(const struct probe_result *probe)
     json_object_set_new(device, "page_size", json_count(facts->page_size));
     json_object_set_new(device, "perf_event_paranoid",
                         facts->has_paranoid ? json_integer(facts->paranoid) : json_null());
-    json_object_set_new(device, "sampler",
-                        json_text(facts->perf_refusal ? "SIGPROF" : "perf_event_open"));
+    json_object_set_new(device, "sampler", json_text(sampler_word(probe)));
     json_object_set_new(device, "rate", json_count(probe->rate));
     if (probe->target == PROBE_DEVICE) {
         json_object_set_new(device, "overhead", json_share(probe->overhead));
@@ -60,10 +60,10 @@ static json_t *methods_json(const struct measurement *by_method, const enum verd
     return methods;
 }
 
-void json_add_probe(const struct report *report, json_t *document)
+void json_add_probe(const struct report *report, struct json_stream *stream)
 {
     const struct probe_result *probe = report->probe;
-    json_object_set_new(document, "device", device_json(probe));
+    json_stream_put(stream, "device", device_json(probe));
     if (probe->target == PROBE_DEVICE)
         return;
     json_t *libraries = json_array();
@@ -73,8 +73,7 @@ void json_add_probe(const struct report *report, json_t *document)
                                         "other_build", library->other_build, "methods",
                                         methods_json(library->by_method, library->predicted)));
     }
-    json_object_set_new(document, "probe",
-                        json_pack("{s:o, s:o, s:o}", "subject", json_text(probe->subject),
-                                  "methods", methods_json(probe->by_method, NULL), "libraries",
-                                  libraries));
+    json_stream_put(stream, "probe",
+                    json_pack("{s:o, s:o, s:o}", "subject", json_text(probe->subject), "methods",
+                              methods_json(probe->by_method, NULL), "libraries", libraries));
 }

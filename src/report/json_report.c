@@ -1,8 +1,8 @@
 /* The JSON report. docs/report.schema.json describes it. */
 #include <inttypes.h>
 
+#include "report/advice.h"
 #include "report/formats.h"
-#include "report/grouping.h"
 #include "report/json.h"
 
 static json_t *json_offenders(const struct offence *offence)
@@ -118,49 +118,50 @@ static json_t *json_finding(const struct finding *finding)
                      effects, "undecided", finding->undecided);
 }
 
-static void add_audit(const struct report *report, json_t *document)
+static void add_audit(const struct report *report, struct json_stream *stream)
 {
     static const struct inventory nothing;
     const struct audit *audit =
         report->audit ? report->audit : &(struct audit){.inventory = &nothing};
-    json_t *packages = json_array();
+    json_stream_open(stream, "packages", '[');
     VECTOR_EACH(package, &audit->inventory->packages)
-        json_array_append_new(packages, json_package(*package));
-    json_object_set_new(document, "packages", packages);
-    json_t *libraries = json_array();
+        json_stream_put(stream, NULL, json_package(*package));
+    json_stream_close(stream, ']');
+    json_stream_open(stream, "libraries", '[');
     VECTOR_EACH(library, &audit->libraries)
-        json_array_append_new(libraries, json_library(*library));
-    json_object_set_new(document, "libraries", libraries);
-    if (report->audit)
-        json_add_configs(report, document);
+        json_stream_put(stream, NULL, json_library(*library));
+    json_stream_close(stream, ']');
+    json_add_configs(report, stream);
 
     json_t *notices = json_texts(&audit->notices);
     json_t *more = json_texts(&report->notices);
     json_array_extend(notices, more);
     json_decref(more);
-    json_object_set_new(document, "notices", notices);
-    json_object_set_new(document, "problems", json_texts(&audit->problems));
+    json_stream_put(stream, "notices", notices);
+    json_stream_put(stream, "problems", json_texts(&audit->problems));
 }
 
 void report_json(const struct report *report, struct text *out)
 {
     SCOPED_ARENA(arena);
-    json_t *document = json_document();
-    json_object_set_new(document, "command", json_text(report->command));
-    add_audit(report, document);
+    struct json_stream *stream = &(struct json_stream){out};
+    json_stream_open(stream, NULL, '{');
+    json_stream_put_members(stream, json_document());
+    json_stream_put(stream, "command", json_text(report->command));
+    add_audit(report, stream);
     if (report->diagnosis)
-        json_add_diagnosis(report, document);
+        json_add_diagnosis(report, stream);
     if (report->probe)
-        json_add_probe(report, document);
+        json_add_probe(report, stream);
 
-    json_t *findings = json_array();
+    json_stream_open(stream, "findings", '[');
     VECTOR_EACH(finding, &report->findings)
-        json_array_append_new(findings, json_finding(finding));
-    json_object_set_new(document, "findings", findings);
+        json_stream_put(stream, NULL, json_finding(finding));
+    json_stream_close(stream, ']');
     json_t *commands = json_array();
     const advice_list advice = report_advice(arena, report);
     VECTOR_EACH(item, &advice)
         json_array_append_new(commands, json_sprintf("%s: %s", item->lead_in, item->command));
-    json_object_set_new(document, "advice", commands);
-    json_finish(document, out);
+    json_stream_put(stream, "advice", commands);
+    json_stream_close(stream, '}');
 }

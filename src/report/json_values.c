@@ -27,11 +27,16 @@ static int append_chunk(const char *chunk, size_t size, void *out)
     return 0;
 }
 
+void json_append(json_t *value, size_t flags, struct text *out)
+{
+    json_dump_callback(value, append_chunk, out, flags | JSON_REAL_PRECISION(10));
+    json_decref(value);
+}
+
 void json_finish(json_t *document, struct text *out)
 {
-    json_dump_callback(document, append_chunk, out, JSON_INDENT(2) | JSON_REAL_PRECISION(10));
+    json_append(document, JSON_INDENT(2), out);
     text_append_char(out, '\n');
-    json_decref(document);
 }
 
 json_t *json_text(const char *string)

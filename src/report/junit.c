@@ -1,6 +1,7 @@
 /* JUnit XML: a test case for each library, module and package, or one for a recording or probe. */
 #include "report/formats.h"
 #include "report/grouping.h"
+#include "report/libraries.h"
 #include "report/markup.h"
 #include "stackready/device.h"
 
@@ -21,11 +22,10 @@ static struct test_case *case_for(struct arena *arena, struct map *cases, enum s
     const char *title =
         arena_format(arena, "%s%s%s", path ? path : "", named ? ": " : "", named ? name : "");
     const char *key = arena_format(arena, "%s %s", group, title);
-    struct map_entry *entry = map_enter(arena, cases, key, strlen(key));
-    if (!entry->value)
-        entry->value =
-            arena_copy(arena, &(struct test_case){group, title}, sizeof(struct test_case));
-    return entry->value;
+    struct test_case *test = MAP_OBTAIN(arena, cases, key, struct test_case);
+    test->group = group;
+    test->name = title;
+    return test;
 }
 
 /* Its name does not follow the findings, so that a CI server can keep its history. */
@@ -44,6 +44,14 @@ static struct test_case *sampled_case(struct arena *arena, struct map *cases,
     return test;
 }
 
+static void add_finding(struct arena *arena, struct test_case *test, const struct finding *finding,
+                        enum severity fail_on)
+{
+    VECTOR_PUSH(arena, &test->findings, finding);
+    if (!test->failure && finding->severity >= fail_on)
+        test->failure = finding;
+}
+
 static struct map collect_cases(struct arena *arena, const struct report *report)
 {
     struct map cases = {0};
@@ -53,22 +61,27 @@ static struct map collect_cases(struct arena *arena, const struct report *report
         VECTOR_EACH(library, &report->audit->libraries)
             case_for(arena, &cases, SUBJECT_LIBRARY, (*library)->path, NULL,
                      abi_names[(*library)->abi]);
-        VECTOR_EACH(config, &report->audit->configs) {
-            const struct build_module *module = config->module;
-            case_for(arena, &cases, SUBJECT_CONFIG, module->path, module->name,
-                     module->abi == ABI_ANY ? NULL : abi_names[module->abi]);
-        }
+        VECTOR_EACH(config, &report->audit->configs)
+            case_for(arena, &cases, SUBJECT_CONFIG, config->module->path, config->module->name,
+                     config->abi == ABI_ANY ? NULL : abi_names[config->abi]);
     }
     VECTOR_EACH(finding, &report->findings) {
-        if (finding->beside_point && !report->verbose)
+        if (!report_shows(report, finding))
             continue;
-        struct test_case *test =
-            sampled ? sampled
-                    : case_for(arena, &cases, finding->rule->subject, finding->subject_path,
-                               finding->subject_name, finding->subject_abi);
-        VECTOR_PUSH(arena, &test->findings, finding);
-        if (!test->failure && finding->severity >= report->fail_on)
-            test->failure = finding;
+        const enum subject subject = finding->rule->subject;
+        if (sampled)
+            add_finding(arena, sampled, finding, report->fail_on);
+        else if (!finding->modules.count)
+            add_finding(arena,
+                        case_for(arena, &cases, subject, finding->subject_path,
+                                 finding->subject_name, finding->subject_abi),
+                        finding, report->fail_on);
+        for (size_t i = 0; !sampled && i < finding->modules.count; i++) {
+            const struct holder *module = &finding->modules.items[i];
+            add_finding(arena,
+                        case_for(arena, &cases, subject, module->path, module->name, module->abi),
+                        finding, report->fail_on);
+        }
     }
     return cases;
 }

@@ -1,4 +1,5 @@
 /* The report for a pull request or a job summary. */
+#include "report/advice.h"
 #include "report/formats.h"
 #include "report/grouping.h"
 #include "report/markup.h"
@@ -46,7 +47,7 @@ void report_markdown(const struct report *report, struct text *out)
         }
         append_item(out, report->audit->problems.items[i]);
     }
-    const group_list groups = findings_group(arena, report, report->verbose);
+    const group_list groups = findings_group(arena, report);
     VECTOR_EACH(group, &groups)
         append_group(&terminal, group);
     terminal_notices(&terminal, &report->notices);

@@ -58,6 +58,10 @@ static const char *advise(const struct match_report *report)
                    : "A tool changed the library after linking, as a relocation packer does, so "
                      "samples get the wrong names. Turn that step off, or write a repaired copy:";
     case RELATION_SAME_CODE:
+        if (!report->shipped->build_id.size && !choice->image->build_id.size)
+            return "The function names are probably right, but the file is from another build and "
+                   "its source lines may be wrong. Use the unstripped file from the same link as "
+                   "the shipped one.";
         return "Profilers go by the build id and will refuse this file. Use the unstripped file "
                "from the same link as the shipped one.";
     case RELATION_UNVERIFIED:
@@ -93,7 +97,7 @@ static void list_evidence(const struct terminal *terminal, const struct image *i
     const char *id = build_id(arena, image);
     values[0] = abi_names[image->abi];
     values[1] = id ? id : "none";
-    values[2] = terminal_count(terminal, code->size);
+    values[2] = string_count(terminal->arena, code->size);
     values[3] = code->size ? arena_format(arena, "0x%" PRIx64, code->address) : "-";
     values[4] = code->size ? arena_format(arena, "0x%" PRIx64, code->offset) : "-";
     values[5] = contents(image);

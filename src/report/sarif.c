@@ -1,6 +1,5 @@
 /* SARIF 2.1.0, as GitHub's code scanning takes it. */
 #include <inttypes.h>
-#include <stdlib.h>
 
 #include "report/formats.h"
 #include "report/grouping.h"
@@ -51,17 +50,10 @@ static json_t *json_help(const struct rule *rule)
                      json_text(text_string(&markdown)));
 }
 
-static size_t *counter_for(struct run *run, struct map *counters, const char *key)
-{
-    struct map_entry *entry = map_enter(run->arena, counters, key, strlen(key));
-    if (!entry->value)
-        entry->value = ARENA_NEW(run->arena, size_t);
-    return entry->value;
-}
-
+/* Lists the rule, the first time that it is asked for. */
 static size_t index_of_rule(struct run *run, const struct rule *rule)
 {
-    size_t *number = counter_for(run, &run->rule_indexes, rule->id);
+    size_t *number = MAP_OBTAIN(run->arena, &run->rule_indexes, rule->id, size_t);
     if (*number == 0) {
         const char *paragraph_end = strstr(rule->explanation, "\n\n");
         const char *full = paragraph_end
@@ -119,7 +111,7 @@ static json_t *json_result(struct run *run, const struct finding *finding)
     const char *identity = finding_identity(run->arena, finding);
     const char *fingerprint =
         arena_format(run->arena, "%016" PRIx64 ":%zu", hash_bytes(identity, strlen(identity)),
-                     ++*counter_for(run, &run->identity_counts, identity));
+                     ++*MAP_OBTAIN(run->arena, &run->identity_counts, identity, size_t));
     /* GitHub reads only the second key, and would otherwise hash the first line of a binary. */
     return json_pack("{ss so ss so s[o] s{ss ss}}", "ruleId", finding->rule->id, "ruleIndex",
                      json_count(index_of_rule(run, finding->rule)), "level",
@@ -144,26 +136,34 @@ static json_t *json_invocation(struct arena *arena, const struct report *report)
 void report_sarif(const struct report *report, struct text *out)
 {
     SCOPED_ARENA(arena);
-    json_t *document = json_document();
-    json_object_clear(document);
     struct run run = {.arena = arena, .rules = json_array()};
     const char *directory = file_real_path(arena, ".");
     run.working_directory = directory ? path_join(arena, directory, "") : NULL;
     if (report->diagnosis && !report->probe && file_is_regular(report->diagnosis->recording->path))
         run.recording = report->diagnosis->recording->path;
 
-    json_t *results = json_array();
     VECTOR_EACH(finding, &report->findings) {
-        if (!finding->beside_point || report->verbose)
-            json_array_append_new(results, json_result(&run, finding));
+        if (report_shows(report, finding))
+            index_of_rule(&run, finding->rule);
     }
-    json_object_set_new(document, "$schema",
-                        json_string("https://json.schemastore.org/sarif-2.1.0.json"));
-    json_object_set_new(document, "version", json_string("2.1.0"));
-    json_object_set_new(document, "runs",
-                        json_pack("[{s{s{ss ss so}} s[o] so}]", "tool", "driver", "name",
-                                  "stackready", "version", STACKREADY_VERSION, "rules", run.rules,
-                                  "invocations", json_invocation(arena, report), "results",
-                                  results));
-    json_finish(document, out);
+    struct json_stream *stream = &(struct json_stream){out};
+    json_stream_open(stream, NULL, '{');
+    json_stream_put(stream, "$schema",
+                    json_string("https://json.schemastore.org/sarif-2.1.0.json"));
+    json_stream_put(stream, "version", json_string("2.1.0"));
+    json_stream_open(stream, "runs", '[');
+    json_stream_open(stream, NULL, '{');
+    json_stream_put(stream, "tool",
+                    json_pack("{s{ss ss so}}", "driver", "name", "stackready", "version",
+                              STACKREADY_VERSION, "rules", run.rules));
+    json_stream_put(stream, "invocations", json_pack("[o]", json_invocation(arena, report)));
+    json_stream_open(stream, "results", '[');
+    VECTOR_EACH(finding, &report->findings) {
+        if (report_shows(report, finding))
+            json_stream_put(stream, NULL, json_result(&run, finding));
+    }
+    json_stream_close(stream, ']');
+    json_stream_close(stream, '}');
+    json_stream_close(stream, ']');
+    json_stream_close(stream, '}');
 }

@@ -34,7 +34,7 @@ static void print_outcome(const struct terminal *terminal, const struct symfs_re
             print_entry(terminal, entry);
     if (seen > limit) {
         terminal_print(terminal, STYLE_DIM, "  %-10s%s more; --verbose lists them",
-                       symfs_outcome_names[outcome], terminal_count(terminal, seen - limit));
+                       symfs_outcome_names[outcome], string_count(terminal->arena, seen - limit));
         terminal_newline(terminal);
     }
 }
@@ -67,8 +67,8 @@ void terminal_symfs(const struct terminal *terminal, const struct symfs_result *
                        result->directory);
     else
         terminal_print(terminal, STYLE_BOLD, "%s: symbols for %s of %s %s", result->directory,
-                       terminal_count(terminal, placed),
-                       terminal_count(terminal, result->entries.count),
+                       string_count(terminal->arena, placed),
+                       string_count(terminal->arena, result->entries.count),
                        result->entries.count == 1 ? "library" : "libraries");
     terminal_newline(terminal);
     if (result->entries.count)

@@ -103,22 +103,6 @@ void terminal_wrap(const struct terminal *terminal, size_t indent, const char *p
     }
 }
 
-const char *terminal_count(const struct terminal *terminal, uint64_t count)
-{
-    SCOPED_TEXT(text);
-    text_append_count(&text, count);
-    return arena_string(terminal->arena, text_string(&text));
-}
-
-const char *terminal_percent(const struct terminal *terminal, double share)
-{
-    if (share < 0)
-        return "-";
-    SCOPED_TEXT(text);
-    text_append_percent(&text, share);
-    return arena_string(terminal->arena, text_string(&text));
-}
-
 void table_add(const struct terminal *terminal, struct table *table, struct cell cell)
 {
     cell.text = string_printable(terminal->arena, cell.text ? cell.text : "");

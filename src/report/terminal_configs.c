@@ -1,7 +1,7 @@
 /* The table of modules in the text report. */
-#include <string.h>
-
-#include "stackready/report/terminal.h"
+#include "report/formats.h"
+#include "report/libraries.h"
+#include "report/words.h"
 
 #define LISTED_ROW_LIMIT 12
 
@@ -12,11 +12,6 @@ struct row {
 };
 
 typedef VECTOR(struct row) row_list;
-
-static term_set shown_methods(const struct report *report)
-{
-    return report->methods ? report->methods : USUAL_METHODS;
-}
 
 static bool look_alike(const struct config *first, const struct config *second, term_set methods)
 {
@@ -30,14 +25,13 @@ static bool look_alike(const struct config *first, const struct config *second, 
 }
 
 static row_list gather_rows(const struct terminal *terminal, const struct report *report,
-                            const struct config *configs, size_t count)
+                            const struct config *configs, size_t count, term_set methods)
 {
     const bool fold = count > LISTED_ROW_LIMIT && !report->verbose;
     row_list rows = {0};
     for (const struct config *config = configs; config < configs + count; config++) {
         size_t place = fold ? 0 : rows.count;
-        while (place < rows.count &&
-               !look_alike(rows.items[place].config, config, shown_methods(report)))
+        while (place < rows.count && !look_alike(rows.items[place].config, config, methods))
             place++;
         if (place == rows.count)
             VECTOR_PUSH(terminal->arena, &rows, (struct row){config, 0});
@@ -56,19 +50,16 @@ static void add_row(const struct terminal *terminal, struct table *table, const 
                     term_set methods)
 {
     const struct config *config = row->config;
+    const char *encoding = encoding_word(config->encoding);
     const char *name = config->module->name;
     if (row->count > 1)
         name = arena_format(terminal->arena, "%s and %s more", name,
-                            terminal_count(terminal, row->count - 1));
+                            string_count(terminal->arena, row->count - 1));
     add_text(terminal, table, name, STYLE_PLAIN);
     add_text(terminal, table, abi_names[config->abi], STYLE_PLAIN);
     add_text(terminal, table, config_frames_names[config->frames], STYLE_PLAIN);
-    add_text(terminal, table,
-             config->encoding == ENCODING_NONE ? "-" : encoding_names[config->encoding],
-             STYLE_PLAIN);
-    add_text(terminal, table,
-             config->debug_level_known ? debug_level_names[config->debug_level] : "unknown",
-             STYLE_PLAIN);
+    add_text(terminal, table, encoding ? encoding : "-", STYLE_PLAIN);
+    add_text(terminal, table, config_debug_word(config), STYLE_PLAIN);
     for (enum method method = 0; method < METHOD_COUNT; method++) {
         if (methods & TERM_BIT(method))
             add_text(terminal, table, verdict_names[config->verdicts[method]],
@@ -77,11 +68,10 @@ static void add_row(const struct terminal *terminal, struct table *table, const 
 }
 
 static void print_file(const struct terminal *terminal, const struct report *report,
-                       const struct config *configs, size_t count)
+                       const struct config *configs, size_t count, term_set methods)
 {
     static const char *const headings[] = {"module", "abi", "frames", "code", "debug"};
     const struct build_module *module = configs->module;
-    const term_set methods = shown_methods(report);
     terminal_paragraph(terminal);
     terminal_print(terminal, STYLE_BOLD, "%s", module->path);
     terminal_print(terminal, STYLE_PLAIN, ": what its flags will build");
@@ -96,7 +86,7 @@ static void print_file(const struct terminal *terminal, const struct report *rep
         if (methods & TERM_BIT(method))
             add_text(terminal, &table, method_names[method], STYLE_DIM);
     }
-    const row_list rows = gather_rows(terminal, report, configs, count);
+    const row_list rows = gather_rows(terminal, report, configs, count, methods);
     VECTOR_EACH(row, &rows)
         add_row(terminal, &table, row, methods);
     table_print(terminal, &table);
@@ -104,13 +94,12 @@ static void print_file(const struct terminal *terminal, const struct report *rep
 
 void terminal_configs(const struct terminal *terminal, const struct report *report)
 {
-    if (!report->audit)
-        return;
     const struct config *configs = report->audit->configs.items;
     const size_t count = report->audit->configs.count;
+    const term_set methods = report_methods(report);
     for (size_t start = 0, end = 0; start < count; start = end) {
         while (end < count && string_equal(configs[end].module->path, configs[start].module->path))
             end++;
-        print_file(terminal, report, configs + start, end - start);
+        print_file(terminal, report, configs + start, end - start, methods);
     }
 }

@@ -1,11 +1,12 @@
 /* The head of the text report on a recording: the answer, then the causes by what they cost. */
-#include "stackready/report/terminal.h"
+#include "report/formats.h"
+#include "report/words.h"
 #include "stackready/stacks.h"
 
 enum {
     LISTED_CAUSES = 8,
     LISTED_LIBRARIES = 6,
-    FUNCTION_WIDTH = 40
+    FUNCTION_WIDTH = 37, /* the finding below the table has the whole name */
 };
 
 /* Less than this is left to --verbose. */
@@ -20,7 +21,7 @@ static const char *const method_phrases[METHOD_COUNT] = {
 static const char *share_of(const struct terminal *terminal, const struct tally *tally,
                             enum stack_grade grade)
 {
-    return terminal_percent(terminal, tally_share(tally, grade));
+    return share_words(terminal->arena, tally_share(tally, grade));
 }
 
 static void print_answer(const struct terminal *terminal, const struct diagnosis *diagnosis)
@@ -32,7 +33,7 @@ static void print_answer(const struct terminal *terminal, const struct diagnosis
         terminal_print(terminal, STYLE_BAD, "no stacks to grade");
         return;
     }
-    const char *count = terminal_count(terminal, tally->graded);
+    const char *count = string_count(terminal->arena, tally->graded);
     if (tally->samples[GRADE_UNJUDGED] == tally->graded) {
         terminal_print(terminal, STYLE_WARNING, "its stacks cannot be judged (%s in all)", count);
         return;
@@ -54,7 +55,7 @@ static void print_answer(const struct terminal *terminal, const struct diagnosis
                        share_of(terminal, tally, GRADE_UNJUDGED));
     if (!passes)
         terminal_print(terminal, STYLE_PLAIN, " (%s wanted)",
-                       terminal_percent(terminal, diagnosis->min_whole));
+                       share_words(terminal->arena, diagnosis->min_whole));
 }
 
 static void print_recording(const struct terminal *terminal, const struct diagnosis *diagnosis)
@@ -68,7 +69,7 @@ static void print_recording(const struct terminal *terminal, const struct diagno
                        method_names[diagnosis->method]);
     if (recording->samples > diagnosis->tally.graded)
         terminal_print(terminal, STYLE_DIM, "; samples without a user-space stack: %s",
-                       terminal_count(terminal, recording->samples - diagnosis->tally.graded));
+                       string_count(terminal->arena, recording->samples - diagnosis->tally.graded));
     terminal_newline(terminal);
 }
 
@@ -81,7 +82,7 @@ static void print_unjudged(const struct terminal *terminal, const struct tally *
                    tally->unjudged_frames / unjudged);
     if (tally->unjudged_rooted)
         terminal_print(terminal, STYLE_PLAIN, ", and %s reach a root; a skip would not show",
-                       terminal_percent(terminal, (double)tally->unjudged_rooted / unjudged));
+                       share_words(terminal->arena, (double)tally->unjudged_rooted / unjudged));
     terminal_print(terminal, STYLE_PLAIN, ".");
     terminal_newline(terminal);
 }
@@ -97,7 +98,7 @@ static void print_system_share(const struct terminal *terminal, const struct dia
         return;
     terminal_print(terminal, STYLE_PLAIN,
                    "  %s break in the system's libraries, which your build flags do not change.",
-                   terminal_percent(terminal, (double)lost / (double)tally->graded));
+                   share_words(terminal->arena, (double)lost / (double)tally->graded));
     terminal_newline(terminal);
 }
 
@@ -129,14 +130,6 @@ static void add_cell(const struct terminal *terminal, struct table *table, enum 
     table_add(terminal, table, (struct cell){text, style, is_number});
 }
 
-/* The finding below the table has the whole name. */
-static const char *short_name(const struct terminal *terminal, const char *function)
-{
-    if (strlen(function) <= FUNCTION_WIDTH)
-        return function;
-    return arena_format(terminal->arena, "%.*s...", FUNCTION_WIDTH - 3, function);
-}
-
 static void print_causes(const struct terminal *terminal, const struct diagnosis *diagnosis,
                          bool verbose)
 {
@@ -150,13 +143,15 @@ static void print_causes(const struct terminal *terminal, const struct diagnosis
         const struct cause *cause = diagnosis->causes.items[listed];
         if (!verbose && (listed == LISTED_CAUSES || cause->share < listed_share))
             break;
-        add_cell(terminal, &table, STYLE_PLAIN, terminal_percent(terminal, cause->share));
+        add_cell(terminal, &table, STYLE_PLAIN, share_words(terminal->arena, cause->share));
         add_cell(terminal, &table, styles[cause->grade], stack_grade_names[cause->grade]);
         add_cell(terminal, &table, STYLE_PLAIN, cause->rule);
         add_cell(terminal, &table, STYLE_PLAIN, cause->library ? path_base(cause->library) : "-");
         add_cell(terminal, &table, STYLE_PLAIN,
-                 cause->culprits.count ? short_name(terminal, cause->culprits.items[0].brief_name)
-                                       : "-");
+                 cause->culprits.count
+                     ? shortened_name(terminal->arena, cause->culprits.items[0].brief_name,
+                                      FUNCTION_WIDTH)
+                     : "-");
     }
     if (!listed)
         return;
@@ -176,7 +171,7 @@ static void print_libraries(const struct terminal *terminal, const struct diagno
             continue;
         if (++count <= LISTED_LIBRARIES || verbose)
             text_format(&names, "%s%s (%s)", count > 1 ? ", " : "", library->name,
-                        terminal_percent(terminal, share));
+                        share_words(terminal->arena, share));
     }
     if (!count)
         return;
@@ -196,8 +191,8 @@ static void print_gmon(const struct terminal *terminal, const struct recording *
             ticks += histogram->bins[bin];
     terminal_print(terminal, STYLE_BOLD, "%s: ", recording->path);
     terminal_print(terminal, STYLE_PLAIN, "a gprof profile with %s tick%s and %s call arc%s",
-                   terminal_count(terminal, ticks), ticks == 1 ? "" : "s",
-                   terminal_count(terminal, arcs), arcs == 1 ? "" : "s");
+                   string_count(terminal->arena, ticks), ticks == 1 ? "" : "s",
+                   string_count(terminal->arena, arcs), arcs == 1 ? "" : "s");
     terminal_newline(terminal);
 }
 

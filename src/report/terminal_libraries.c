@@ -1,6 +1,7 @@
 /* The verdict tables. Libraries with the same verdicts share a row. */
 #include "report/formats.h"
-#include "report/grouping.h"
+#include "report/libraries.h"
+#include "report/words.h"
 
 /* Up to this many libraries of an ABI each get their own row. */
 #define SEPARATE_ROWS 6
@@ -32,42 +33,37 @@ static void add_heading(struct listing *listing, enum abi abi)
 }
 
 /* The share, or the span of the row's shares. */
-static const char *span_of(const struct terminal *terminal, const library_list *row, bool frames)
+static const char *span_of(const struct terminal *terminal, const struct library_row *rows,
+                           size_t count, bool frames)
 {
     double least = -1;
     double most = -1;
-    VECTOR_EACH(library, row) {
-        const double share = frames ? (*library)->frame_cover : (*library)->table_cover;
+    for (size_t i = 0; i < count; i++) {
+        const double share = frames ? rows[i].library->frame_cover : rows[i].library->table_cover;
         least = share >= 0 && (least < 0 || share < least) ? share : least;
         most = GREATER(most, share);
     }
-    const char *low = terminal_percent(terminal, least);
-    const char *high = terminal_percent(terminal, most);
+    const char *low = share_words(terminal->arena, least);
+    const char *high = share_words(terminal->arena, most);
     if (string_equal(low, high))
         return low;
     return arena_format(terminal->arena, "%.*s-%s", (int)strlen(low) - 1, low, high);
 }
 
-static const char *label_of(const struct listing *listing, const library_list *row,
-                            const struct map *name_counts)
+static void add_row(struct listing *listing, const struct library_row *rows, size_t count)
 {
-    const struct library *first = row->items[0];
-    const size_t *uses = map_get(name_counts, first->name);
-    const char *name = *uses > 1 ? first->path : first->name;
-    if (row->count == 1)
-        return name;
-    return arena_format(listing->terminal->arena, "%s and %s more", name,
-                        terminal_count(listing->terminal, row->count - 1));
-}
-
-static void add_row(struct listing *listing, const library_list *row, const char *label)
-{
-    const struct library *first = row->items[0];
+    struct arena *arena = listing->terminal->arena;
+    const struct library *first = rows->library;
+    const char *label = count == 1 ? arena_format(arena, "  %s", rows->label)
+                                   : arena_format(arena, "  %s and %s more", rows->label,
+                                                  string_count(arena, count - 1));
     const bool idle = !first->worth_sampling;
-    const bool wrong_symbols = first->symbols_path && first->relation != RELATION_MATCH;
+    const bool wrong_symbols = library_has_wrong_symbols(first);
     add_cell(listing, label, idle ? STYLE_DIM : STYLE_PLAIN, false);
-    add_cell(listing, idle ? "-" : span_of(listing->terminal, row, true), STYLE_PLAIN, true);
-    add_cell(listing, idle ? "-" : span_of(listing->terminal, row, false), STYLE_PLAIN, true);
+    add_cell(listing, idle ? "-" : span_of(listing->terminal, rows, count, true), STYLE_PLAIN,
+             true);
+    add_cell(listing, idle ? "-" : span_of(listing->terminal, rows, count, false), STYLE_PLAIN,
+             true);
     add_cell(listing, library_symbols(first), wrong_symbols ? STYLE_BAD : STYLE_PLAIN, false);
     for (enum method method = 0; method < METHOD_COUNT; method++) {
         const enum verdict verdict = first->verdicts[method];
@@ -77,68 +73,19 @@ static void add_row(struct listing *listing, const library_list *row, const char
     }
 }
 
-/* Libraries that need attention get a greater number. */
-static unsigned trouble_of(const struct listing *listing, const struct library *library)
-{
-    unsigned sum = 0;
-    unsigned pattern = 0;
-    for (enum method method = 0; library->worth_sampling && method < METHOD_COUNT; method++) {
-        const unsigned verdict =
-            listing->methods & TERM_BIT(method) ? library->verdicts[method] : 0;
-        sum += verdict;
-        pattern = pattern * VERDICT_COUNT + verdict;
-    }
-    const unsigned symbols =
-        library->symbols_path ? 2 + library->relation : library->debug_level == DEBUG_NONE;
-    return (library->worth_sampling + sum) << 16 | pattern << 4 | symbols;
-}
-
-struct ranked {
-    const struct library *library;
-    unsigned trouble;
-};
-
-static int compare_ranked(const void *first, const void *second)
-{
-    const struct ranked *a = first;
-    const struct ranked *b = second;
-    const double one = facts_number(&a->library->facts, FACT_CODE_SIZE);
-    const double other = facts_number(&b->library->facts, FACT_CODE_SIZE);
-    if (a->trouble != b->trouble)
-        return COMPARE(b->trouble, a->trouble);
-    return one != other ? COMPARE(other, one) : strcmp(a->library->path, b->library->path);
-}
-
 static void add_abi(struct listing *listing, const struct package *package, enum abi abi)
 {
     struct arena *arena = listing->terminal->arena;
-    VECTOR(struct ranked) ranking = {0};
-    struct map name_counts = {0};
-    const library_list *libraries = libraries_of(&listing->by_package, package);
-    VECTOR_EACH(item, libraries) {
-        const struct library *library = *item;
-        if (library->abi != abi)
-            continue;
-        VECTOR_PUSH(arena, &ranking, (struct ranked){library, trouble_of(listing, library)});
-        struct map_entry *entry =
-            map_enter(arena, &name_counts, library->name, strlen(library->name));
-        entry->value = entry->value ? entry->value : ARENA_NEW(arena, size_t);
-        ++*(size_t *)entry->value;
-    }
-    if (ranking.count == 0)
-        return;
-    VECTOR_SORT(&ranking, compare_ranked);
-    add_heading(listing, abi);
-
-    const bool share_rows = ranking.count > SEPARATE_ROWS && !listing->report->verbose;
-    library_list row = {0};
-    for (size_t i = 0; i < ranking.count; i++) {
-        VECTOR_PUSH(arena, &row, ranking.items[i].library);
-        if (share_rows && i + 1 < ranking.count &&
-            ranking.items[i + 1].trouble == ranking.items[i].trouble)
-            continue;
-        add_row(listing, &row, arena_format(arena, "  %s", label_of(listing, &row, &name_counts)));
-        row.count = 0;
+    const library_row_list rows =
+        library_rows(arena, libraries_of(&listing->by_package, package), abi, listing->methods);
+    if (rows.count)
+        add_heading(listing, abi);
+    const bool share_rows = rows.count > SEPARATE_ROWS && !listing->report->verbose;
+    for (size_t start = 0, end = 1; start < rows.count; start = end++) {
+        while (share_rows && end < rows.count &&
+               rows.items[end].trouble == rows.items[start].trouble)
+            end++;
+        add_row(listing, rows.items + start, end - start);
     }
 }
 

@@ -1,5 +1,7 @@
+/* The device, and what each method measured on it. */
+#include "report/formats.h"
+#include "report/words.h"
 #include "stackready/device.h"
-#include "stackready/report/terminal.h"
 
 enum {
     SHOWN_LIBRARY_LIMIT = 10,
@@ -43,7 +45,7 @@ static void add_shares(const struct terminal *terminal, struct table *table, dou
 {
     for (enum method method = 0; method < PROBE_METHOD_COUNT; method++) {
         const double share = by_method[method].whole_share;
-        const char *text = terminal_percent(terminal, share);
+        const char *text = share_words(terminal->arena, share);
         if (predicted)
             text = arena_format(terminal->arena, "%s %4s", verdict_names[predicted[method]], text);
         const enum style style = share < 0            ? STYLE_DIM
@@ -53,16 +55,11 @@ static void add_shares(const struct terminal *terminal, struct table *table, dou
     }
 }
 
-static const char *sampler_of(const struct probe_result *probe)
-{
-    return probe->device.perf_refusal ? "SIGPROF" : "perf_event_open";
-}
-
 static void print_walks(const struct terminal *terminal, const struct probe_result *probe)
 {
     terminal_print(terminal, STYLE_PLAIN,
-                   "Stacks that are exactly right, sampled through %s at %s Hz:", sampler_of(probe),
-                   terminal_count(terminal, probe->rate));
+                   "Stacks that are exactly right, sampled through %s at %s Hz:",
+                   sampler_word(probe), string_count(terminal->arena, probe->rate));
     terminal_paragraph(terminal);
     struct table table = {0};
     const char *const headings[] = {"ABI", "workload", "frame records"};
@@ -80,7 +77,7 @@ static void print_walks(const struct terminal *terminal, const struct probe_resu
     if (probe->overhead >= 0) {
         terminal_paragraph(terminal);
         terminal_print(terminal, STYLE_PLAIN, "Sampling slowed the workload by about %s.",
-                       terminal_percent(terminal, probe->overhead));
+                       share_words(terminal->arena, probe->overhead));
     }
 }
 
@@ -88,7 +85,7 @@ static void print_libraries(const struct terminal *terminal, const struct report
 {
     const struct probe_result *probe = report->probe;
     terminal_print(terminal, STYLE_PLAIN, "Sampled %s through %s at %s Hz:", probe->subject,
-                   sampler_of(probe), terminal_count(terminal, probe->rate));
+                   sampler_word(probe), string_count(terminal->arena, probe->rate));
     terminal_paragraph(terminal);
     struct table table = {0};
     const char *const headings[] = {"predicted, measured"};

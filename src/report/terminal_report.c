@@ -1,6 +1,8 @@
 /* The text report: the answer first, then one finding for each cause, then what to run. */
+#include "report/advice.h"
 #include "report/formats.h"
 #include "report/grouping.h"
+#include "report/libraries.h"
 
 #define INDENT 2
 #define FIX_INDENT 7
@@ -54,7 +56,7 @@ static void print_group(const struct terminal *terminal, const struct finding_gr
         print_finding(terminal, first, first->message, others);
         return;
     }
-    const char *more = terminal_count(terminal, group->findings.count - 1);
+    const char *more = string_count(terminal->arena, group->findings.count - 1);
     print_finding(terminal, first,
                   arena_format(terminal->arena, "%s (also in %s more)", first->message, more),
                   NULL);
@@ -62,7 +64,7 @@ static void print_group(const struct terminal *terminal, const struct finding_gr
 
 static void print_findings(const struct terminal *terminal, const struct report *report)
 {
-    const group_list groups = findings_group(terminal->arena, report, report->verbose);
+    const group_list groups = findings_group(terminal->arena, report);
     VECTOR_EACH(group, &groups) {
         if (!report->verbose) {
             if (group == groups.items || !is_brief(group[-1].findings.items[0]) ||
@@ -94,7 +96,7 @@ void terminal_notices(const struct terminal *terminal, const string_list *notice
 
 static void print_ending(const struct terminal *terminal, const struct report *report)
 {
-    const group_list groups = findings_group(terminal->arena, report, report->verbose);
+    const group_list groups = findings_group(terminal->arena, report);
     terminal_notices(terminal, &report->notices);
     terminal_paragraph(terminal);
     if (groups.count)
@@ -126,10 +128,9 @@ void terminal_overview(const struct terminal *terminal, const struct report *rep
         terminal_probe(terminal, report);
     if (report->diagnosis)
         terminal_diagnosis(terminal, report);
-    if (report->audit && report_lists_libraries(report)) {
+    if (report_lists_libraries(report)) {
         terminal_libraries(terminal, report);
-        if (report->audit->configs.count)
-            terminal_configs(terminal, report);
+        terminal_configs(terminal, report);
     }
 }
 

@@ -15,8 +15,8 @@ from dataclasses import dataclass, field
 from pathlib import Path
 
 from support.recording import Recording
-from support.samples import copy, good
-from support.tool import FIXTURES, ROOT, SANITIZER_STATUS, STACKREADY, need, run, write
+from support.samples import android_mk, copy, good
+from support.tool import FIXTURES, ROOT, SANITIZER_OPTIONS, STACKREADY, need, run, write
 from support.toolchain import LLVM, stripped
 
 PAGES = [*ROOT.glob("README.md"), *sorted(ROOT.glob("docs/*.md"))]
@@ -26,13 +26,6 @@ SETTINGS_MARK = "# .stackready.yaml\n"
 DEMO_COMMAND = "stackready check app.apk --symbols obj"
 # adb is not among these, so no command can reach a device that is plugged in.
 PROGRAMS = "bash cat grep head gcc as ld".split()
-ANDROID_MK = """LOCAL_PATH := $(call my-dir)
-include $(CLEAR_VARS)
-LOCAL_MODULE := codec
-LOCAL_SRC_FILES := codec.c
-LOCAL_CFLAGS := -fomit-frame-pointer
-include $(BUILD_SHARED_LIBRARY)
-"""
 NINJA = """rule cc
   command = clang --target=aarch64-linux-android26 -O2 -g -c $in -o $out
 rule link
@@ -96,7 +89,7 @@ def add_other_files(root):
     shutil.copytree(root / "obj", root / "app/build/obj", dirs_exist_ok=True)
     with zipfile.ZipFile(root / "app.apk", "a") as archive:
         archive.write(stripped(game), "lib/arm64-v8a/libgame.so")
-    write(root / "jni/Android.mk", ANDROID_MK)
+    android_mk(root / "jni/Android.mk", "codec")
     write(root / "build/build.ninja", NINJA)
     command = "clang --target=aarch64-linux-android26 -O2 -c game.c -o CMakeFiles/game.dir/game.c.o"
     entry = {"directory": str(root / "build"), "file": "game.c", "command": command}
@@ -127,7 +120,7 @@ class Project:
             "PATH": str(self.home / "bin"),
             "HOME": str(self.home),
             "GITHUB_STEP_SUMMARY": "summary.md",
-            **{f"{name}_OPTIONS": f"exitcode={SANITIZER_STATUS}" for name in ("ASAN", "UBSAN")},
+            **SANITIZER_OPTIONS,
         }
         return subprocess.run(
             ["bash", "-o", "pipefail", "-c", command],

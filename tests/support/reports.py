@@ -1,8 +1,7 @@
 """Runs of each command that between them fill every part of a report."""
 
-from support.samples import app, frameless, good, hopeless
+from support.samples import android_mk, app, frameless, good, hopeless
 from support.stacks import Program
-from support.tool import write
 from support.toolchain import OMIT_FRAMES
 
 QUICK_PROBE = ["probe", "--local", "--duration", "0.05"]
@@ -11,11 +10,7 @@ QUICK_PROBE = ["probe", "--local", "--duration", "0.05"]
 def checking():
     """An app with good and bad libraries, symbols, a build file and an unreadable input."""
     libraries = [good(), frameless(name="libui.so"), hopeless(name="libold.so")]
-    makefile = write(
-        "jni/Android.mk",
-        "include $(CLEAR_VARS)\nLOCAL_MODULE := ui\nLOCAL_SRC_FILES := ui.c\n"
-        "LOCAL_CFLAGS := -fomit-frame-pointer\ninclude $(BUILD_SHARED_LIBRARY)\n",
-    )
+    makefile = android_mk("jni/Android.mk", "ui")
     apk = app("app.apk", "arm64-v8a", *libraries)
     return ["check", apk, good("thumb"), makefile, "missing.so", "--symbols", libraries[0]]
 

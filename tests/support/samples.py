@@ -38,6 +38,29 @@ def callers(count, prefix="step", name="steps.c"):
     return toolchain.source_file("int next(int);\n" + body, name)
 
 
+def clobbering():
+    """For `combined` on arm64: a leaf that keeps data in the frame register."""
+    text = ".globl mix\n.type mix, %function\nmix: .cfi_startproc\n"
+    text += (
+        "stp x28, x29, [sp, #-16]!\nadd x29, x0, x1\nmul x0, x29, x29\nldp x28, x29, [sp], #16\n"
+    )
+    return (toolchain.source_file(text + "ret\n.cfi_endproc\n.size mix, . - mix\n", "mix.s"),)
+
+
+def android_mk(path, *modules, for_all=False):
+    """Modules that omit frame pointers: each by a line of its own (the first is line 5), or all by one."""
+    lines = ["LOCAL_PATH := $(call my-dir)"] + ["OMIT := -fomit-frame-pointer"] * for_all
+    for name in modules:
+        lines += [
+            "include $(CLEAR_VARS)",
+            f"LOCAL_MODULE := {name}",
+            f"LOCAL_SRC_FILES := {name}.c",
+        ]
+        lines += ["LOCAL_CFLAGS := " + ("$(OMIT)" if for_all else "-fomit-frame-pointer")]
+        lines += ["include $(BUILD_SHARED_LIBRARY)"]
+    return write(path, "\n".join(lines) + "\n")
+
+
 def app(path="app.apk", abi="arm64-v8a", *libraries, **options):
     """An APK with stripped copies of the libraries."""
     return make_apk(path, {f"lib/{abi}/{lib.name}": stripped(lib) for lib in libraries}, **options)

@@ -14,6 +14,9 @@ BUILD = ROOT / os.environ.get("STACKREADY_BUILD", "build")
 STACKREADY = BUILD / "stackready"
 FIXTURES = ROOT / "fixtures"
 SANITIZER_STATUS = 99
+SANITIZER_OPTIONS = {
+    f"{name}_OPTIONS": f"exitcode={SANITIZER_STATUS}" for name in ("ASAN", "UBSAN")
+}
 
 
 @dataclass
@@ -46,11 +49,10 @@ class Report(dict):
 
 def stackready(*arguments, env=None, timeout=120, **options):
     """Any run fails the test if it ends in a crash or a sanitizer report."""
-    sanitizers = {f"{name}_OPTIONS": f"exitcode={SANITIZER_STATUS}" for name in ("ASAN", "UBSAN")}
     done = subprocess.run(
         [STACKREADY, *map(str, arguments)],
         capture_output=True,
-        env={**os.environ, **sanitizers, **(env or {})},
+        env={**os.environ, **SANITIZER_OPTIONS, **(env or {})},
         timeout=timeout,
         **options,
     )

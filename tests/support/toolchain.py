@@ -30,6 +30,14 @@ COMPILERS = {
     "gcc-arm64": ["aarch64-linux-gnu-gcc"],
     "gcc-x86_64": ["x86_64-linux-gnu-gcc"],
 }
+CLANG_TARGETS = [name for name in COMPILERS if not name.startswith("gcc")]
+GCC_TARGETS = [name for name in COMPILERS if name.startswith("gcc")]
+ABI_OF = {
+    name: {"arm": "armeabi-v7a", "thumb": "armeabi-v7a", "arm64": "arm64-v8a"}.get(machine, machine)
+    for name in COMPILERS
+    for machine in [name.removeprefix("gcc-")]
+}
+APCS_FRAMES = ["-fno-omit-frame-pointer", "-mapcs-frame"]
 KEEP_FRAMES = ["-fno-omit-frame-pointer", "-mno-omit-leaf-frame-pointer"]
 OMIT_FRAMES = ["-fomit-frame-pointer"]
 NO_TABLES = ["-fno-unwind-tables", "-fno-asynchronous-unwind-tables"]

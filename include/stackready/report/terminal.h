@@ -33,10 +33,6 @@ void terminal_paragraph(const struct terminal *terminal);
 /* Continues the line with `prose`, breaking between words into lines indented by `indent`. */
 void terminal_wrap(const struct terminal *terminal, size_t indent, const char *prose);
 
-const char *terminal_count(const struct terminal *terminal, uint64_t count);
-/* "-" for a negative share. */
-const char *terminal_percent(const struct terminal *terminal, double share);
-
 struct cell {
     const char *text;
     enum style style;
@@ -52,8 +48,3 @@ struct table {
 void table_add(const struct terminal *terminal, struct table *table, struct cell cell);
 /* Indented by two spaces. */
 void table_print(const struct terminal *terminal, const struct table *table);
-
-/* The sections that depend on the command, printed before the findings. */
-void terminal_configs(const struct terminal *terminal, const struct report *report);
-void terminal_diagnosis(const struct terminal *terminal, const struct report *report);
-void terminal_probe(const struct terminal *terminal, const struct report *report);

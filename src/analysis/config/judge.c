@@ -125,6 +125,13 @@ static void publish_findings(const struct judging *judging)
         struct shared_finding *shared = slot->value;
         if (shared->holders.count)
             VECTOR_PUSH(audit->arena, &shared->finding.details, name_holders(audit->arena, shared));
+        VECTOR_EACH(holder, &shared->holders) {
+            const struct build_module *module = (*holder)->module;
+            const char *abi = (*holder)->abi == ABI_ANY ? NULL : abi_names[(*holder)->abi];
+            VECTOR_PUSH(audit->arena, &shared->finding.modules,
+                        (struct holder){arena_string(audit->arena, module->path),
+                                        arena_string(audit->arena, module->name), abi});
+        }
         VECTOR_PUSH(audit->arena, &audit->findings, shared->finding);
     }
 }

@@ -118,11 +118,11 @@ void html_code_map(const struct page *page, const struct library *library)
     page_print(page,
                "<svg class=\"map\" role=\"img\" viewBox=\"0 0 %zu %zu\" "
                "preserveAspectRatio=\"none\"><title>%s bytes in functions",
-               (size_t)COLUMNS, (size_t)HEIGHT, page_count(page, (uint64_t)strip.size));
+               (size_t)COLUMNS, (size_t)HEIGHT, string_count(page->arena, (uint64_t)strip.size));
     for (enum cover cover = 0; cover < COVER_COUNT; cover++) {
         if (strip.totals[cover] > 0)
             page_print(page, "; %s: %s", covers[cover].label,
-                       page_percent(page, strip.totals[cover] / strip.size));
+                       share_words(page->arena, strip.totals[cover] / strip.size));
     }
     page_print(page, "</title>");
     for (int cover = COVER_COUNT - 1; cover >= 0; cover--) {

@@ -1,5 +1,6 @@
 /* The HTML report: one page that loads nothing. */
 #include "html_assets.h"
+#include "report/advice.h"
 #include "report/formats.h"
 #include "report/html/sections.h"
 

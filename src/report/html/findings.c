@@ -6,8 +6,7 @@
 const struct finding *finding_of_cause(const struct report *report, const struct cause *cause)
 {
     VECTOR_EACH(finding, &report->findings) {
-        if ((!finding->beside_point || report->verbose) &&
-            string_equal(finding->rule->id, cause->rule) &&
+        if (report_shows(report, finding) && string_equal(finding->rule->id, cause->rule) &&
             (!cause->library || string_equal(finding->subject_path, cause->library)))
             return finding;
     }
@@ -33,7 +32,7 @@ static void print_others(const struct page *page, const struct finding_group *gr
     }
     if (listed < count)
         page_print(page, "<li>and %s more; --verbose lists them</li>\n",
-                   page_count(page, count - listed));
+                   string_count(page->arena, count - listed));
     page_print(page, "</ul></details>\n");
 }
 
@@ -81,7 +80,7 @@ static void print_group(const struct page *page, const struct finding_group *gro
 void html_findings(const struct page *page)
 {
     const struct report *report = page->report;
-    const group_list groups = findings_group(page->arena, report, report->verbose);
+    const group_list groups = findings_group(page->arena, report);
     page_section(page, "findings", "Findings");
     if (groups.count == 0)
         page_print(page, "<p class=\"card\">No %sfindings.</p>\n",

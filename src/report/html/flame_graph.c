@@ -121,7 +121,7 @@ static void print_box(const struct page *page, const struct box *box, double tot
     if (finding)
         page_print(page, " data-finding=\"%s\"", finding_anchor(page, finding));
     page_print(page, "><title>%s\n%s of the samples", label,
-               page_percent(page, box->samples / graded));
+               share_words(page->arena, box->samples / graded));
     if (key->frame && key->frame->library)
         page_print(page, ", in %s", key->frame->library);
     if (key->cause)
@@ -182,10 +182,10 @@ void html_flame_graph(const struct page *page)
     page_print(page, "</svg></div>\n<div class=\"selection\" role=\"status\" hidden></div>\n");
     if (drawn < graph.boxes.count)
         page_print(page, "<p class=\"hint\">The %s narrowest frames are not drawn.</p>\n",
-                   page_count(page, graph.boxes.count - drawn));
+                   string_count(page->arena, graph.boxes.count - drawn));
     if (diagnosis->unlisted_samples)
         page_print(page,
                    "<p class=\"hint\">The rarest stacks, %s of the samples, are left out.</p>\n",
-                   page_percent(page, (double)diagnosis->unlisted_samples / graded));
+                   share_words(page->arena, (double)diagnosis->unlisted_samples / graded));
     page_print(page, "</div>\n");
 }

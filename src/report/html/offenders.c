@@ -83,7 +83,7 @@ static void print_offender(const struct page *page, const struct offender *offen
     }
     page_print(page, "</td><td>%s</td><td>%s</td></tr>\n",
                arena_format(page->arena, "0x%" PRIx64, function->code.address),
-               page_count(page, function->code.size));
+               string_count(page->arena, function->code.size));
 }
 
 void html_offenders(const struct page *page)
@@ -110,7 +110,7 @@ void html_offenders(const struct page *page)
         page_print(page,
                    "<p class=\"hint\">These are the largest of each library: %s of %s. "
                    "--verbose lists all.</p>\n",
-                   page_count(page, offenders.count), page_count(page, total));
+                   string_count(page->arena, offenders.count), string_count(page->arena, total));
     page_print(page, "<p class=\"tools\" hidden><input type=\"search\" aria-label=\"Search "
                      "functions\" placeholder=\"Function, file, library or fault\"> "
                      "<output class=\"hint\"></output></p>\n");

@@ -1,7 +1,6 @@
 #include "report/html/page.h"
 
 #include "report/markup.h"
-#include "stackready/report/terminal.h"
 
 #define NAME_LIMIT 300
 
@@ -112,22 +111,7 @@ void page_verdict_cells(const struct page *page, const enum verdict *verdicts, t
     }
 }
 
-const char *page_count(const struct page *page, uint64_t count)
-{
-    return terminal_count(&(struct terminal){.arena = page->arena}, count);
-}
-
-const char *page_percent(const struct page *page, double share)
-{
-    return terminal_percent(&(struct terminal){.arena = page->arena}, share);
-}
-
 const char *page_name(const struct page *page, const char *name)
 {
-    size_t shown = strnlen(name, NAME_LIMIT);
-    if (!name[shown])
-        return name;
-    while (shown && (name[shown] & 0xc0) == 0x80)
-        shown--;
-    return arena_format(page->arena, "%.*s...", (int)shown, name);
+    return shortened_name(page->arena, name, NAME_LIMIT);
 }

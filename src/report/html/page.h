@@ -2,6 +2,8 @@
 #pragma once
 
 #include "report/grouping.h"
+#include "report/libraries.h"
+#include "report/words.h"
 
 struct page {
     struct arena *arena;
@@ -41,8 +43,5 @@ void page_cell(const struct page *page, const char *heading, const char *text);
 /* `verdicts` is NULL for a library with no code worth sampling. */
 void page_verdict_cells(const struct page *page, const enum verdict *verdicts, term_set methods);
 
-const char *page_count(const struct page *page, uint64_t count);
-/* "-" for a negative share. */
-const char *page_percent(const struct page *page, double share);
 /* Cuts a name that is too long to read, as C++ templates make them. */
 const char *page_name(const struct page *page, const char *name);

@@ -17,8 +17,8 @@ static void print_device(const struct page *page, const struct probe_result *pro
     VECTOR_EACH(abi, &device->abis)
         page_print(page, "%s, ", abi_names[*abi]);
     page_print(page, "%zu KB pages. Sampled through %s at %s Hz.</p>\n",
-               (size_t)device->page_size / 1024,
-               device->perf_refusal ? "SIGPROF" : "perf_event_open", page_count(page, probe->rate));
+               (size_t)device->page_size / 1024, sampler_word(probe),
+               string_count(page->arena, probe->rate));
 }
 
 /* Ends the row. `predicted` may be NULL. */
@@ -32,7 +32,7 @@ static void print_shares(const struct page *page, const struct measurement *by_m
             page_badge(page, TONE_QUIET, "not measured");
         else
             page_badge(page, share >= page->report->probe->min_whole ? TONE_GOOD : TONE_BAD,
-                       page_percent(page, share));
+                       share_words(page->arena, share));
         if (predicted)
             page_print(page, " <small>predicted %s</small>", verdict_names[predicted[method]]);
         page_print(page, "</td>");
@@ -54,7 +54,7 @@ static void print_walks(const struct page *page, const struct probe_result *prob
     page_table_end(page);
     if (probe->overhead >= 0)
         page_print(page, "<p class=\"hint\">Sampling slowed the workload by about %s.</p>\n",
-                   page_percent(page, probe->overhead));
+                   share_words(page->arena, probe->overhead));
 }
 
 static void print_outcomes(const struct page *page, const struct probe_result *probe)

@@ -3,7 +3,7 @@
 
 #define LISTED_ROW_LIMIT 100
 
-enum tone tone_of_grade(enum stack_grade grade)
+static enum tone tone_of_grade(enum stack_grade grade)
 {
     static const enum tone tones[GRADE_COUNT] = {TONE_GOOD, TONE_BAD, TONE_UNKNOWN};
     return tones[grade];
@@ -19,7 +19,7 @@ static void end_rows(const struct page *page, size_t count)
     page_table_end(page);
     if (listed_rows(page, count) < count)
         page_print(page, "<p class=\"hint\">--verbose lists %s more.</p>\n",
-                   page_count(page, count - listed_rows(page, count)));
+                   string_count(page->arena, count - listed_rows(page, count)));
 }
 
 static void print_tally(const struct page *page, const char *title, const char *hint,
@@ -30,7 +30,7 @@ static void print_tally(const struct page *page, const char *title, const char *
     for (enum stack_grade grade = 0; grade < GRADE_COUNT; grade++) {
         if (!tally->samples[grade])
             continue;
-        page_print(page, "<span><b>%s</b> ", page_percent(page, tally_share(tally, grade)));
+        page_print(page, "<span><b>%s</b> ", share_words(page->arena, tally_share(tally, grade)));
         page_badge(page, tone_of_grade(grade), stack_grade_names[grade]);
         page_print(page, "</span> ");
     }
@@ -43,8 +43,8 @@ static void print_tallies(const struct page *page, const struct diagnosis *diagn
     page_print(page, "<div class=\"tiles\">\n");
     print_tally(page, has_method ? method_names[diagnosis->method] : "As recorded",
                 arena_format(page->arena, "Stacks graded: %s. Wanted whole: %s.",
-                             page_count(page, diagnosis->tally.graded),
-                             page_percent(page, diagnosis->min_whole)),
+                             string_count(page->arena, diagnosis->tally.graded),
+                             share_words(page->arena, diagnosis->min_whole)),
                 &diagnosis->tally);
     for (enum method method = 0; method < METHOD_COUNT; method++) {
         const struct tally *tally = &diagnosis->alternatives[method];
@@ -70,7 +70,7 @@ static void print_causes(const struct page *page, const struct diagnosis *diagno
                        finding_anchor(page, finding), cause->rule);
         else
             page_print(page, "<tr><th scope=\"row\">%s</th>", cause->rule);
-        page_cell(page, ">Samples", page_percent(page, cause->share));
+        page_cell(page, ">Samples", share_words(page->arena, cause->share));
         page_print(page, "<td>");
         page_badge(page, tone_of_grade(cause->grade), stack_grade_names[cause->grade]);
         page_print(page, "</td>");
@@ -98,13 +98,14 @@ static void print_libraries(const struct page *page, const struct diagnosis *dia
     if (diagnosis->libraries.count == 0)
         return;
     page_print(page, "<details class=\"card\"><summary>Libraries in the stacks: %s</summary>\n",
-               page_count(page, diagnosis->libraries.count));
+               string_count(page->arena, diagnosis->libraries.count));
     page_table(page, "long", headings, COUNT_OF(headings), 0);
     for (size_t i = 0; i < listed_rows(page, diagnosis->libraries.count); i++) {
         const struct sampled_library *library = &diagnosis->libraries.items[i];
         page_print(page, "<tr><th scope=\"row\">%s</th>", library->name);
-        page_cell(page, headings[1], page_percent(page, (double)library->samples / graded));
-        page_cell(page, headings[2], page_percent(page, (double)library->self_samples / graded));
+        page_cell(page, headings[1], share_words(page->arena, (double)library->samples / graded));
+        page_cell(page, headings[2],
+                  share_words(page->arena, (double)library->self_samples / graded));
         page_print(page, "<td>%s <small>%s</small></td></tr>\n", pairings[library->pairing],
                    library->path ? library->path : "");
     }
@@ -122,7 +123,7 @@ void html_diagnosis(const struct page *page)
     if (recording->abi != ABI_ANY)
         page_print(page, " on %s", abi_names[recording->abi]);
     page_print(page, "; %s: %s</span></p>\n", recording->gmon ? "ticks" : "samples",
-               page_count(page, recording->samples));
+               string_count(page->arena, recording->samples));
     VECTOR_EACH(warning, &recording->warnings)
         page_print(page, "<p class=\"notice\">%s</p>\n", *warning);
     if (diagnosis->tally.graded) {

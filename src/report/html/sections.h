@@ -21,7 +21,6 @@ void html_flame_graph(const struct page *page);
 const struct finding *finding_of_cause(const struct report *report, const struct cause *cause);
 /* The id of its element. */
 const char *finding_anchor(const struct page *page, const struct finding *finding);
-enum tone tone_of_grade(enum stack_grade grade);
 
 /* Tells apart the functions of one library; in a static archive, addresses alone do not. */
 struct function_key {

@@ -4,54 +4,24 @@
 /* The rows of a table that show at first; the rest are folded. */
 #define OPEN_ROWS 8
 
-struct ranked {
-    const struct library *library;
-    unsigned trouble;
-    bool name_is_shared;
-};
-
-static int compare_ranked(const void *first, const void *second)
-{
-    const struct ranked *a = first;
-    const struct ranked *b = second;
-    const int by_size = COMPARE(facts_number(&b->library->facts, FACT_CODE_SIZE),
-                                facts_number(&a->library->facts, FACT_CODE_SIZE));
-    if (a->trouble != b->trouble)
-        return COMPARE(b->trouble, a->trouble);
-    return by_size ? by_size : strcmp(a->library->path, b->library->path);
-}
-
-static bool has_wrong_symbols(const struct library *library)
-{
-    return library->symbols_path && library->relation != RELATION_MATCH;
-}
-
-static unsigned trouble_of(const struct library *library, term_set methods)
-{
-    unsigned trouble = 1 + has_wrong_symbols(library) * VERDICT_NOT_READY;
-    for (enum method method = 0; method < METHOD_COUNT; method++)
-        trouble += methods & TERM_BIT(method) ? library->verdicts[method] : 0;
-    return library->worth_sampling ? trouble : 0;
-}
-
-static void print_library(const struct page *page, const struct ranked *row, term_set methods)
+static void print_library(const struct page *page, const struct library_row *row, term_set methods)
 {
     const struct library *library = row->library;
     const bool idle = !library->worth_sampling;
     page_print(page, "<tr><th scope=\"row\" title=\"%s\">%s</th><td class=\"wide\">", library->path,
-               row->name_is_shared ? library->path : library->name);
+               row->label);
     html_code_map(page, library);
     page_print(page, "</td><td class=\"number\" data-label=\"Frames\">%s",
-               page_percent(page, idle ? -1 : library->frame_cover));
+               share_words(page->arena, idle ? -1 : library->frame_cover));
     /* So that a map full of records does not seem to belie the verdict. */
     for (enum layout layout = LAYOUT_NONE + 1; !idle && layout < LAYOUT_COUNT; layout++) {
         if ((library->layouts & TERM_BIT(layout)) && !layout_shapes[layout].kernel_walks)
             page_print(page, " <small>%s</small>", layout_names[layout]);
     }
     page_print(page, "</td>");
-    page_cell(page, ">Unwind", page_percent(page, idle ? -1 : library->table_cover));
+    page_cell(page, ">Unwind", share_words(page->arena, idle ? -1 : library->table_cover));
     page_print(page, "<td data-label=\"Symbols\">");
-    if (has_wrong_symbols(library))
+    if (library_has_wrong_symbols(library))
         page_badge(page, TONE_BAD, library_symbols(library));
     else
         page_print(page, "%s", library_symbols(library));
@@ -60,7 +30,7 @@ static void print_library(const struct page *page, const struct ranked *row, ter
     page_print(page, "</tr>\n");
 }
 
-static void print_rows(const struct page *page, const struct ranked *rows, size_t count,
+static void print_rows(const struct page *page, const struct library_row *rows, size_t count,
                        term_set methods)
 {
     static const char *const headings[] = {"Library", "Code, by address", ">Frames", ">Unwind",
@@ -74,22 +44,9 @@ static void print_rows(const struct page *page, const struct ranked *rows, size_
 static void print_abi(const struct page *page, const library_list *libraries, enum abi abi,
                       term_set methods)
 {
-    VECTOR(struct ranked) rows = {0};
-    struct map last_by_name = {0};
-    struct map shared_names = {0};
-    VECTOR_EACH(library, libraries) {
-        if ((*library)->abi != abi)
-            continue;
-        if (map_get(&last_by_name, (*library)->name))
-            map_put(page->arena, &shared_names, (*library)->name, library);
-        map_put(page->arena, &last_by_name, (*library)->name, library);
-        VECTOR_PUSH(page->arena, &rows, (struct ranked){*library, trouble_of(*library, methods)});
-    }
+    const library_row_list rows = library_rows(page->arena, libraries, abi, methods);
     if (rows.count == 0)
         return;
-    VECTOR_EACH(row, &rows)
-        row->name_is_shared = map_get(&shared_names, row->library->name) != NULL;
-    VECTOR_SORT(&rows, compare_ranked);
 
     const size_t open = rows.count > OPEN_ROWS + 1 ? OPEN_ROWS : rows.count;
     page_print(page, "<h4>%s</h4>\n", abi_names[abi]);
@@ -97,7 +54,7 @@ static void print_abi(const struct page *page, const library_list *libraries, en
     if (open == rows.count)
         return;
     page_print(page, "<details><summary>%s more for %s, the worst verdicts first</summary>\n",
-               page_count(page, rows.count - open), abi_names[abi]);
+               string_count(page->arena, rows.count - open), abi_names[abi]);
     print_rows(page, rows.items + open, rows.count - open, methods);
     page_print(page, "</details>\n");
 }
@@ -136,12 +93,13 @@ static void print_tile(const struct page *page, const library_list *libraries, e
     for (int verdict = VERDICT_COUNT - 1; verdict >= 0; verdict--) {
         if (!counts[verdict])
             continue;
-        page_print(page, "<span><b>%s</b> ", page_count(page, counts[verdict]));
+        page_print(page, "<span><b>%s</b> ", string_count(page->arena, counts[verdict]));
         page_verdict(page, verdict);
         page_print(page, "</span> ");
     }
     if (idle)
-        page_print(page, "<span class=\"hint\">%s without code</span>", page_count(page, idle));
+        page_print(page, "<span class=\"hint\">%s without code</span>",
+                   string_count(page->arena, idle));
     page_print(page, "</p></div>\n");
 }
 
@@ -176,10 +134,8 @@ static void print_config(const struct page *page, const struct config *config, t
     page_print(page, "<tr><th scope=\"row\">%s</th>", config->module->name);
     page_cell(page, "ABI", abi_names[config->abi]);
     page_cell(page, "Frames", config_frames_names[config->frames]);
-    page_cell(page, "Code",
-              config->encoding == ENCODING_NONE ? NULL : encoding_names[config->encoding]);
-    page_cell(page, "Debug info",
-              config->debug_level_known ? debug_level_names[config->debug_level] : "unknown");
+    page_cell(page, "Code", encoding_word(config->encoding));
+    page_cell(page, "Debug info", config_debug_word(config));
     page_verdict_cells(page, config->verdicts, methods);
     page_print(page, "</tr>\n");
 }

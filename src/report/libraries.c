@@ -1,0 +1,131 @@
+#include "report/libraries.h"
+
+const enum abi report_abi_order[ABI_COUNT - 1] = {
+    ABI_ARM64, ABI_ARMEABI_V7A, ABI_ARMEABI, ABI_X86_64, ABI_X86, ABI_RISCV64, ABI_OTHER,
+};
+
+bool report_lists_libraries(const struct report *report)
+{
+    return report->audit && !report->diagnosis && !report->probe;
+}
+
+library_list report_libraries(struct arena *arena, const struct report *report)
+{
+    struct map with_findings = {0};
+    VECTOR_EACH(finding, &report->findings) {
+        if (report->has_baseline && finding->subject_path)
+            map_put(arena, &with_findings, finding->subject_path, finding);
+    }
+    library_list shown = {0};
+    VECTOR_EACH(library, &report->audit->libraries) {
+        if (!report->has_baseline || report->verbose || map_get(&with_findings, (*library)->path))
+            VECTOR_PUSH(arena, &shown, *library);
+    }
+    return shown;
+}
+
+struct map report_libraries_by_package(struct arena *arena, const struct report *report)
+{
+    struct map by_package = {0};
+    const library_list shown = report_libraries(arena, report);
+    VECTOR_EACH(library, &shown)
+        libraries_add(arena, &by_package, *library);
+    return by_package;
+}
+
+term_set report_methods(const struct report *report)
+{
+    term_set methods = report->methods ? report->methods : USUAL_METHODS;
+    VECTOR_EACH(library, &report->audit->libraries) {
+        if (!report->methods && facts_number(&(*library)->facts, FACT_GPROF_INSTRUMENTED) > 0)
+            methods |= TERM_BIT(METHOD_GPROF);
+    }
+    return report->verbose ? TERM_BIT(METHOD_COUNT) - 1 : methods;
+}
+
+const char *package_headline(struct arena *arena, const struct audit *audit,
+                             const struct package *package)
+{
+    const library_list *libraries = libraries_of(&audit->by_package, package);
+    const size_t count = libraries->count;
+    if (count == 0)
+        return NULL;
+    if (!package && count == 1)
+        return libraries->items[0]->path;
+    SCOPED_TEXT(line);
+    if (package)
+        text_format(&line, "%s: ", package->path);
+    text_append_count(&line, count);
+    text_append(&line, !package ? " files" : count == 1 ? " library" : " libraries");
+
+    const struct manifest *manifest = package ? package->manifest : NULL;
+    const uint32_t min_sdk = audit->options->min_sdk ? audit->options->min_sdk
+                             : manifest              ? manifest->min_sdk
+                                                     : 0;
+    if (min_sdk)
+        text_format(&line, ", minSdk %u", min_sdk);
+    if (manifest && manifest->debuggable == MANIFEST_TRUE)
+        text_append(&line, ", debuggable");
+    if (manifest && manifest->profileable == MANIFEST_TRUE)
+        text_append(&line, ", profileable");
+    return arena_string(arena, text_string(&line));
+}
+
+const char *library_symbols(const struct library *library)
+{
+    if (library->symbols_path)
+        return relation_names[library->relation];
+    return library->debug_level == DEBUG_NONE ? "-" : "inside";
+}
+
+bool library_has_wrong_symbols(const struct library *library)
+{
+    return library->symbols_path && library->relation != RELATION_MATCH;
+}
+
+/* How much attention the library needs, and below that all that its row shows besides shares. */
+static unsigned trouble_of(const struct library *library, term_set methods)
+{
+    unsigned sum = 1 + library_has_wrong_symbols(library) * VERDICT_NOT_READY;
+    unsigned pattern = 0;
+    for (enum method method = 0; method < METHOD_COUNT; method++) {
+        const unsigned verdict = methods & TERM_BIT(method) ? library->verdicts[method] : 0;
+        sum += verdict;
+        pattern = pattern * VERDICT_COUNT + verdict;
+    }
+    const unsigned symbols =
+        library->symbols_path ? 2 + library->relation : library->debug_level == DEBUG_NONE;
+    return library->worth_sampling ? sum << 16 | pattern << 4 | symbols : symbols;
+}
+
+static int compare_rows(const void *first, const void *second)
+{
+    const struct library_row *a = first;
+    const struct library_row *b = second;
+    if (a->trouble != b->trouble)
+        return COMPARE(b->trouble, a->trouble);
+    const int by_size = COMPARE(facts_number(&b->library->facts, FACT_CODE_SIZE),
+                                facts_number(&a->library->facts, FACT_CODE_SIZE));
+    return by_size ? by_size : strcmp(a->library->path, b->library->path);
+}
+
+library_row_list library_rows(struct arena *arena, const library_list *libraries, enum abi abi,
+                              term_set methods)
+{
+    library_row_list rows = {0};
+    struct map name_counts = {0};
+    VECTOR_EACH(item, libraries) {
+        const struct library *library = *item;
+        if (library->abi != abi)
+            continue;
+        VECTOR_PUSH(arena, &rows,
+                    (struct library_row){library, .trouble = trouble_of(library, methods)});
+        ++*MAP_OBTAIN(arena, &name_counts, library->name, size_t);
+    }
+    VECTOR_EACH(row, &rows) {
+        const size_t *uses = map_get(&name_counts, row->library->name);
+        row->label = *uses > 1 ? row->library->path : row->library->name;
+    }
+    VECTOR_SORT(&rows, compare_rows);
+    return rows;
+}

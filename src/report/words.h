@@ -1,0 +1,14 @@
+/* Values as every format words them. */
+#pragma once
+
+#include "stackready/report.h"
+
+/* "-" for a negative share. */
+const char *share_words(struct arena *arena, double share);
+/* A name of at most `limit` bytes and an ellipsis, cut between characters. */
+const char *shortened_name(struct arena *arena, const char *name, size_t limit);
+
+/* NULL outside 32-bit ARM. */
+const char *encoding_word(enum encoding encoding);
+const char *config_debug_word(const struct config *config);
+const char *sampler_word(const struct probe_result *probe);
