@@ -97,9 +97,14 @@ def keys_of(name, *lists):
     [
         (keys_of("settings-1.yaml", "ignore"), "stackready-settings.5", "settings.md"),
         (keys_of("baseline-1.yaml", "findings"), "stackready-settings.5", "settings.md"),
+        (
+            keys_of("baseline-1-namesakes.yaml", "findings", "namesakes"),
+            "stackready-settings.5",
+            "settings.md",
+        ),
         (keys_of("rule-1.yaml"), "stackready-rules.5", "writing-rules.md"),
     ],
-    ids=["settings", "baseline", "rule"],
+    ids=["settings", "baseline", "namesakes", "rule"],
 )
 def test_every_key_is_described(keys, manual, guide):
     bold = " ".join(re.findall(r"^\.BR? .*", (MAN / manual).read_text(), re.M))

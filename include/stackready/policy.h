@@ -18,6 +18,8 @@ struct rule_setting {
     double threshold;
 };
 
+typedef VECTOR(struct rule_setting) rule_setting_list;
+
 struct ignore {
     const struct node *node;
     string_list rules; /* empty for all */
@@ -44,8 +46,8 @@ struct settings {
     uint32_t min_sdk;
     enum severity fail_on;
     const double *min_whole;
-    VECTOR(struct rule_setting) severities;
-    VECTOR(struct rule_setting) thresholds;
+    rule_setting_list severities;
+    rule_setting_list thresholds;
     VECTOR(struct ignore *) ignores;
     const struct rule_set *rules; /* set by settings_bind */
 };
@@ -73,10 +75,11 @@ void settings_draft(const struct audit *audit, term_set methods, const char *bas
 /* Names a finding without anything that a rebuild changes. Several findings may share one. */
 const char *finding_identity(struct arena *arena, const struct finding *finding);
 
-void baseline_draft(const finding_list *findings, struct text *out);
+/* `audit` says which subjects share a name. It may be NULL, here and below. */
+void baseline_draft(const struct audit *audit, const finding_list *findings, struct text *out);
 /* Leaves only the findings that the baseline lacks, or has in a milder form. */
-bool baseline_apply(struct arena *arena, const struct node *baseline, finding_list *findings,
-                    string_list *notices, struct error *error);
+bool baseline_apply(struct arena *arena, const struct node *baseline, const struct audit *audit,
+                    finding_list *findings, string_list *notices, struct error *error);
 
 enum trend {
     TREND_NEUTRAL,
@@ -95,8 +98,9 @@ struct change {
 };
 
 struct library_changes {
-    const char *name;
+    const char *path;
     const char *abi;
+    bool has_namesakes;
     VECTOR(struct change) changes;
 };
 

@@ -13,7 +13,7 @@ const struct rule_set *cli_rules(const struct invocation *invocation)
 
 static void show_progress(size_t done, size_t total)
 {
-    cli_progress("reading libraries", done, total);
+    cli_progress("Reading libraries", done, total);
 }
 
 bool cli_audit_options(const struct invocation *invocation, const string_list *inputs,
@@ -67,7 +67,7 @@ static bool use_baseline(const struct invocation *invocation, struct report *rep
     const struct node *baseline = NULL;
     if (fresh) {
         SCOPED_TEXT(draft);
-        baseline_draft(&report->findings, &draft);
+        baseline_draft(report->audit, &report->findings, &draft);
         if (is_troubled(report))
             return error_set(error, "%s: not written, since an input could not be audited", path);
         if (!cli_may_write(invocation, path, error) || !file_write(path, text_bytes(&draft), error))
@@ -80,8 +80,8 @@ static bool use_baseline(const struct invocation *invocation, struct report *rep
     } else {
         baseline = document_read(arena, path, error);
     }
-    report->has_baseline =
-        baseline && baseline_apply(arena, baseline, &report->findings, &report->notices, error);
+    report->has_baseline = baseline && baseline_apply(arena, baseline, report->audit,
+                                                      &report->findings, &report->notices, error);
     return report->has_baseline;
 }
 

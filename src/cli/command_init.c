@@ -1,4 +1,3 @@
-#include <stdlib.h>
 #include <sys/stat.h>
 
 #include "cli/cli.h"
@@ -12,16 +11,15 @@ static bool write_baseline(const struct invocation *invocation, const char *path
     if (methods != audit->options->methods)
         audit = audit_run(invocation->arena, &options);
     SCOPED_TEXT(draft);
-    baseline_draft(&audit->findings, &draft);
+    baseline_draft(audit, &audit->findings, &draft);
     return file_write(path, text_bytes(&draft), error);
 }
 
 /* The settings are committed, and the next checkout lies elsewhere. */
 static const char *within_project(struct arena *arena, const char *path)
 {
-    char *here = *path == '/' ? realpath(".", NULL) : NULL;
+    const char *here = *path == '/' ? file_real_path(arena, ".") : NULL;
     const char *rest = here ? string_after(path_normalise(arena, path), here) : NULL;
-    free(here);
     return rest && *rest == '/' ? rest + 1 : rest && !*rest ? "." : path;
 }
 

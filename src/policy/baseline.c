@@ -1,14 +1,21 @@
 #include <math.h>
 
-#include "stackready/policy.h"
+#include "policy/findings.h"
+#include "policy/roster.h"
 
 #define BASELINE_VERSION 1
 /* A rebuild moves every measure a little. Only growth beyond both margins is "worse". */
 #define ABSOLUTE_MARGIN 2.0
 #define RELATIVE_MARGIN 0.1
+#define NAMED_MODULE_LIMIT 4
 
+/* A line of a baseline: one finding, for one of its holders. */
 struct entry {
-    const char *identity;
+    struct holder holder;
+    const char *rule;
+    const char *label;    /* among its namesakes; "" if it needs none, NULL for a newcomer */
+    const char *identity; /* all of the above */
+    bool of_module;
     enum severity severity;
     double measure;
     term_set broken; /* the methods that it makes not_ready */
@@ -19,24 +26,22 @@ struct entry {
 typedef VECTOR(struct entry) entry_list;
 
 /* As it stands in the file, so that identities sort as lines do. */
-static const char *identity_of(struct arena *arena, const char *name, const char *abi,
-                               const char *rule)
+static const char *identity_of(struct arena *arena, const char *name_key, const struct entry *entry)
 {
     SCOPED_TEXT(identity);
-    const char *const parts[][2] = {{"name", name}, {"abi", abi}, {"rule", rule}};
-    for (size_t i = 0; i < COUNT_OF(parts); i++) {
-        if (!parts[i][1] || !*parts[i][1])
-            continue;
-        text_format(&identity, "%s%s: ", identity.length ? ", " : "", parts[i][0]);
-        document_append_text(&identity, parts[i][1]);
+    text_format(&identity, "%srule: ", holder_identity(arena, name_key, entry->holder));
+    document_append_text(&identity, entry->rule);
+    if (!string_equal(entry->label, "")) {
+        text_append(&identity, ", path: ");
+        document_append_text(&identity, entry->label ? entry->label : "");
     }
     return arena_string(arena, text_string(&identity));
 }
 
 const char *finding_identity(struct arena *arena, const struct finding *finding)
 {
-    const char *name = finding->name_varies ? NULL : finding->subject_name;
-    return identity_of(arena, name, finding->subject_abi, finding->rule->id);
+    return identity_of(arena, "name",
+                       &(struct entry){finding_holder(finding, 0), finding->rule->id, ""});
 }
 
 /* By identity, and then the worst first. */
@@ -44,69 +49,96 @@ static int compare_entries(const void *first, const void *second)
 {
     const struct entry *a = first;
     const struct entry *b = second;
-    const int order = strcmp(a->identity, b->identity);
-    if (order || a->severity != b->severity)
-        return order ? order : COMPARE(b->severity, a->severity);
-    if (a->measure != b->measure || a->broken != b->broken)
-        return a->measure != b->measure ? COMPARE(b->measure, a->measure)
-                                        : COMPARE(b->broken, a->broken);
-    return a->undecided != b->undecided ? COMPARE(a->undecided, b->undecided)
-                                        : COMPARE(a->finding, b->finding);
+    const int orders[] = {
+        strcmp(a->identity, b->identity),    COMPARE(b->severity, a->severity),
+        COMPARE(b->measure, a->measure),     COMPARE(b->broken, a->broken),
+        COMPARE(a->undecided, b->undecided), COMPARE(a->finding, b->finding),
+    };
+    for (size_t i = 0; i < COUNT_OF(orders); i++) {
+        if (orders[i])
+            return orders[i];
+    }
+    return 0;
 }
 
+/* Muted findings are recorded too, or fixing the graver one would make them seem new. */
 static entry_list entries_of(struct arena *arena, const finding_list *findings)
 {
     entry_list entries = {0};
     VECTOR_EACH(finding, findings) {
-        struct entry entry = {finding_identity(arena, finding), finding->severity,
-                              round(finding->measure), .undecided = finding->undecided,
-                              .finding = finding};
-        for (enum method method = 0; method < METHOD_COUNT; method++)
-            entry.broken |= finding->effects[method] == VERDICT_NOT_READY ? TERM_BIT(method) : 0;
-        if (!finding->beside_point)
+        if (finding->beside_point && !finding_is_muted(finding))
+            continue;
+        struct entry entry = {
+            .rule = finding->rule->id,
+            .of_module = finding->modules.count > 0,
+            .severity = finding->beside_point ? finding->unmuted_severity : finding->severity,
+            .measure = round(finding->measure),
+            .broken = finding_breaks(finding),
+            .undecided = finding->undecided,
+            .finding = finding,
+        };
+        for (size_t i = 0; i < finding_holder_count(finding); i++) {
+            entry.holder = finding_holder(finding, i);
             VECTOR_PUSH(arena, &entries, entry);
+        }
     }
-    VECTOR_SORT(&entries, compare_entries);
     return entries;
 }
 
-void baseline_draft(const finding_list *findings, struct text *out)
+static void sort_entries(struct arena *arena, entry_list *entries)
+{
+    VECTOR_EACH(entry, entries)
+        entry->identity = identity_of(arena, "name", entry);
+    VECTOR_SORT(entries, compare_entries);
+}
+
+static void append_entry(struct arena *arena, const struct entry *entry, struct text *out)
+{
+    text_format(out, "  - {%s, severity: %s",
+                identity_of(arena, entry->of_module ? "module" : "name", entry),
+                severity_names[entry->severity]);
+    if (entry->measure != 0)
+        text_format(out, ", measure: %.0f", entry->measure);
+    const char *separator = ", breaks: [";
+    for (enum method method = 0; method < METHOD_COUNT; method++) {
+        if (entry->broken & TERM_BIT(method)) {
+            text_format(out, "%s%s", separator, method_names[method]);
+            separator = ", ";
+        }
+    }
+    text_format(out, "%s%s}\n", entry->broken ? "]" : "",
+                entry->undecided ? ", undecided: true" : "");
+}
+
+void baseline_draft(const struct audit *audit, const finding_list *findings, struct text *out)
 {
     SCOPED_ARENA(arena);
-    const entry_list entries = entries_of(arena, findings);
+    struct roster *roster = roster_of(arena, audit);
+    entry_list entries = entries_of(arena, findings);
+    VECTOR_EACH(entry, &entries)
+        entry->label = roster_label(roster, entry->finding->rule->subject, entry->holder);
+    sort_entries(arena, &entries);
     text_format(out,
                 "# Known findings, written by `stackready check --write-baseline`.\n"
                 "version: %d\nfindings:%s\n",
                 BASELINE_VERSION, entries.count ? "" : " []");
-    VECTOR_EACH(entry, &entries) {
-        text_format(out, "  - {%s, severity: %s", entry->identity, severity_names[entry->severity]);
-        if (entry->measure != 0)
-            text_format(out, ", measure: %.0f", entry->measure);
-        const char *separator = ", breaks: [";
-        for (enum method method = 0; method < METHOD_COUNT; method++) {
-            if (entry->broken & TERM_BIT(method)) {
-                text_format(out, "%s%s", separator, method_names[method]);
-                separator = ", ";
-            }
-        }
-        text_format(out, "%s%s}\n", entry->broken ? "]" : "",
-                    entry->undecided ? ", undecided: true" : "");
-    }
+    VECTOR_EACH(entry, &entries)
+        append_entry(arena, entry, out);
+    roster_draft(roster, out);
 }
 
-static bool read_entry(struct arena *arena, const struct node *node, struct entry *entry,
-                       struct error *error)
+static bool read_entry(const struct node *node, struct entry *entry, struct error *error)
 {
-    static const char *const keys[] = {"name",    "abi",    "rule",     "severity",
-                                       "measure", "breaks", "undecided"};
-    const char *name = NULL;
-    const char *abi = NULL;
-    const char *rule = NULL;
+    static const char *const keys[] = {"name",     "module",  "abi",    "rule",     "path",
+                                       "severity", "measure", "breaks", "undecided"};
     int severity = -1;
+    *entry = (struct entry){.label = "", .of_module = node_child(node, "module") != NULL};
     if (!node_has_only(node, keys, COUNT_OF(keys), error) ||
-        !node_text(node_child(node, "name"), &name, error) ||
-        !node_text(node_child(node, "abi"), &abi, error) ||
-        !node_text(node_child(node, "rule"), &rule, error) ||
+        !node_text(node_child(node, entry->of_module ? "module" : "name"), &entry->holder.name,
+                   error) ||
+        !node_text(node_child(node, "abi"), &entry->holder.abi, error) ||
+        !node_text(node_child(node, "rule"), &entry->rule, error) ||
+        !node_text(node_child(node, "path"), &entry->label, error) ||
         !node_choice(node_child(node, "severity"), severity_names, SEVERITY_COUNT, &severity,
                      error) ||
         !node_number(node_child(node, "measure"), &entry->measure, error) ||
@@ -114,17 +146,16 @@ static bool read_entry(struct arena *arena, const struct node *node, struct entr
                       error) ||
         !node_flag(node_child(node, "undecided"), &entry->undecided, error))
         return false;
-    if (!rule || severity < 0)
+    if (!entry->rule || severity < 0)
         return node_error(node, error, "a known finding needs 'rule' and 'severity'");
-    entry->identity = identity_of(arena, name, abi, rule);
     entry->severity = (enum severity)severity;
     return true;
 }
 
-static bool read_entries(struct arena *arena, const struct node *root, entry_list *entries,
-                         struct error *error)
+static bool read_baseline(struct arena *arena, const struct node *root, entry_list *entries,
+                          struct roster *roster, struct error *error)
 {
-    static const char *const keys[] = {"version", "findings"};
+    static const char *const keys[] = {"version", "findings", "namesakes"};
     const struct node *list = node_child(root, "findings");
     if (!list || !node_child(root, "version"))
         return node_error(root, error, "not a baseline; write one with --write-baseline FILE");
@@ -132,13 +163,13 @@ static bool read_entries(struct arena *arena, const struct node *root, entry_lis
         !node_has_only(root, keys, COUNT_OF(keys), error))
         return false;
     for (size_t i = 0; i < node_item_count(list); i++) {
-        struct entry entry = {0};
-        if (!read_entry(arena, node_item(list, i), &entry, error))
+        struct entry entry;
+        if (!read_entry(node_item(list, i), &entry, error))
             return false;
         VECTOR_PUSH(arena, entries, entry);
     }
-    VECTOR_SORT(entries, compare_entries);
-    return true;
+    sort_entries(arena, entries);
+    return roster_read(roster, node_child(root, "namesakes"), error);
 }
 
 /* How the finding is worse than it was, or NULL. */
@@ -163,45 +194,105 @@ static const char *worsening(struct arena *arena, const struct entry *known,
     return NULL;
 }
 
-bool baseline_apply(struct arena *arena, const struct node *baseline, finding_list *findings,
-                    string_list *notices, struct error *error)
+/* What the baseline says of one finding. */
+struct standing {
+    const char *worse;
+    holder_list new_holders;
+    bool covers_modules; /* a line with `name` stands for every module that shares the finding */
+};
+
+struct comparison_tally {
+    size_t paired;
+    bool has_blind_spot; /* a line may have been paired with a namesake's finding */
+};
+
+static struct comparison_tally pair_entries(struct arena *arena, const entry_list *known,
+                                            const struct roster *roster,
+                                            const finding_list *findings,
+                                            struct standing *standings)
+{
+    entry_list now = entries_of(arena, findings);
+    VECTOR_EACH(entry, &now)
+        entry->label = roster_known_label(roster, entry->finding->rule->subject, entry->holder);
+    sort_entries(arena, &now);
+
+    struct comparison_tally tally = {0};
+    size_t next = 0;
+    VECTOR_EACH(entry, &now) {
+        struct standing *standing = &standings[entry->finding - findings->items];
+        while (next < known->count && strcmp(known->items[next].identity, entry->identity) < 0)
+            next++;
+        if (next == known->count || !string_equal(known->items[next].identity, entry->identity)) {
+            VECTOR_PUSH(arena, &standing->new_holders, entry->holder);
+            continue;
+        }
+        const struct entry *line = &known->items[next++];
+        standing->worse = standing->worse ? standing->worse : worsening(arena, line, entry);
+        standing->covers_modules |= !line->of_module;
+        tally.paired++;
+        tally.has_blind_spot |=
+            !*line->label &&
+            roster_has_namesakes(roster, entry->finding->rule->subject, entry->holder);
+    }
+    return tally;
+}
+
+static const char *name_modules(struct arena *arena, const holder_list *modules)
+{
+    SCOPED_TEXT(line);
+    for (size_t i = 0; i < LESSER(modules->count, NAMED_MODULE_LIMIT); i++) {
+        const struct holder *module = &modules->items[i];
+        text_format(&line, "%s%s", i ? ", " : "not in the baseline for ",
+                    module->name ? module->name : module->path);
+        if (module->abi)
+            text_format(&line, " (%s)", module->abi);
+    }
+    if (modules->count > NAMED_MODULE_LIMIT)
+        text_format(&line, " and %zu more", modules->count - NAMED_MODULE_LIMIT);
+    return string_printable(arena, text_string(&line));
+}
+
+/* Whether the finding is new or worse. If that is not plain, its details say how. */
+static bool explain_change(struct arena *arena, struct finding *finding,
+                           const struct standing *standing)
+{
+    const size_t new_count = standing->covers_modules ? 0 : standing->new_holders.count;
+    if (standing->worse)
+        VECTOR_PUSH(arena, &finding->details, standing->worse);
+    if (new_count && new_count < finding->modules.count)
+        VECTOR_PUSH(arena, &finding->details, name_modules(arena, &standing->new_holders));
+    return standing->worse || new_count;
+}
+
+bool baseline_apply(struct arena *arena, const struct node *baseline, const struct audit *audit,
+                    finding_list *findings, string_list *notices, struct error *error)
 {
     entry_list known = {0};
-    if (!read_entries(arena, baseline, &known, error))
+    struct roster *roster = roster_of(arena, audit);
+    if (!read_baseline(arena, baseline, &known, roster, error))
         return false;
-    const entry_list now = entries_of(arena, findings);
-    bool *shown = ARENA_ARRAY(arena, bool, findings->count);
-    size_t next = 0;
-    size_t paired = 0;
-    size_t hidden = 0;
-    VECTOR_EACH(entry, &now) {
-        while (next < known.count && strcmp(known.items[next].identity, entry->identity) < 0)
-            next++;
-        const size_t index = (size_t)(entry->finding - findings->items);
-        shown[index] =
-            next == known.count || !string_equal(known.items[next].identity, entry->identity);
-        if (shown[index])
-            continue;
-        const char *worse = worsening(arena, &known.items[next++], entry);
-        if (worse)
-            VECTOR_PUSH(arena, &findings->items[index].details, worse);
-        shown[index] = worse != NULL;
-        hidden += !worse;
-        paired++;
-    }
+    struct standing *standings = ARENA_ARRAY(arena, struct standing, findings->count);
+    const struct comparison_tally tally = pair_entries(arena, &known, roster, findings, standings);
     size_t kept = 0;
-    for (size_t i = 0; i < findings->count; i++) {
-        if (shown[i])
-            findings->items[kept++] = findings->items[i];
+    size_t hidden = 0;
+    VECTOR_EACH(finding, findings) {
+        if (finding->beside_point)
+            continue;
+        if (explain_change(arena, finding, &standings[finding - findings->items]))
+            findings->items[kept++] = *finding;
+        else
+            hidden++;
     }
     findings->count = kept;
 
     SCOPED_TEXT(notice);
     text_format(&notice, "The baseline %s hides %zu known finding%s.", baseline->origin.path,
                 hidden, hidden == 1 ? "" : "s");
-    if (paired < known.count)
+    if (tally.paired < known.count)
         text_format(&notice, " %zu more did not occur; --write-baseline drops what is fixed.",
-                    known.count - paired);
+                    known.count - tally.paired);
+    if (tally.has_blind_spot)
+        text_append(&notice, " It cannot tell apart some inputs of the same name; write it again.");
     VECTOR_PUSH(arena, notices, arena_string(arena, text_string(&notice)));
     return true;
 }

@@ -2,6 +2,7 @@
 #include <jansson.h>
 #include <math.h>
 
+#include "policy/namesakes.h"
 #include "stackready/policy.h"
 
 /* Without names to go by, a smaller change of a share is put down to the code having grown. */
@@ -53,7 +54,8 @@ static void compare_verdicts(const struct pair *pair)
 
 struct offenders {
     struct map names; /* by lasting name */
-    bool whole;       /* every offender is listed, and has a name */
+    json_int_t count;
+    bool whole; /* every offender is listed, and has a name */
 };
 
 /* A compiler numbers its copies of a function, and a rebuild numbers them anew. */
@@ -81,8 +83,8 @@ static struct offenders offenders_of(struct arena *arena, const json_t *library,
         else
             offenders.whole = false;
     }
-    if ((json_int_t)json_array_size(functions) <
-        json_integer_value(json_object_get(offence, "count")))
+    offenders.count = json_integer_value(json_object_get(offence, "count"));
+    if ((json_int_t)json_array_size(functions) < offenders.count)
         offenders.whole = false;
     return offenders;
 }
@@ -108,6 +110,18 @@ struct aspect {
     const char *thing;
 };
 
+/* Whole percentages, or tenths where those would read the same. */
+static const char *word_shares(struct arena *arena, double before, double after)
+{
+    const char *was = string_percent(arena, before);
+    const char *is = string_percent(arena, after);
+    if (!string_equal(was, is))
+        return arena_format(arena, "from %s to %s", was, is);
+    /* 100% is kept for a share that is whole. */
+    return arena_format(arena, "from %.1f%% to %.1f%%", fmin(100 * before, 99.9),
+                        fmin(100 * after, 99.9));
+}
+
 static void compare_aspect(const struct pair *pair, const struct aspect *aspect)
 {
     struct arena *arena = pair->arena;
@@ -120,29 +134,21 @@ static void compare_aspect(const struct pair *pair, const struct aspect *aspect)
 
     const double growth = json_number_value(after) - json_number_value(before);
     if (json_is_number(before) && json_is_number(after) && fabs(growth) >= SHARE_MARGIN) {
-        SCOPED_TEXT(message);
-        text_append(&message, "from ");
-        text_append_percent(&message, json_number_value(before));
-        text_append(&message, " to ");
-        text_append_percent(&message, json_number_value(after));
-        text_format(&message, " of %s", aspect->share_of);
+        const char *shares =
+            word_shares(arena, json_number_value(before), json_number_value(after));
         /* Where whole lists name no new offender, the share fell because good code was removed. */
         const bool harmless = old.whole && new.whole && !lost.count;
         add_change(pair, aspect->name,
                    growth > 0 ? TREND_BETTER
                    : harmless ? TREND_NEUTRAL
                               : TREND_WORSE,
-                   arena_string(arena, message.data), (string_list){0});
-    } else if (!(old.whole && new.whole) && !lost.count && !gained.count) {
-        const json_t *counts[] = {member_at(pair->before, "offenders", fault_names[aspect->fault]),
-                                  member_at(pair->after, "offenders", fault_names[aspect->fault])};
-        const json_int_t was = json_integer_value(json_object_get(counts[0], "count"));
-        const json_int_t is = json_integer_value(json_object_get(counts[1], "count"));
-        if (was != is)
-            add_change(pair, aspect->name, is > was ? TREND_WORSE : TREND_BETTER,
-                       arena_format(arena, "functions without %s went from %lld to %lld",
-                                    aspect->thing, (long long)was, (long long)is),
-                       (string_list){0});
+                   arena_format(arena, "%s of %s", shares, aspect->share_of), (string_list){0});
+    } else if (!(old.whole && new.whole) && !lost.count && !gained.count &&
+               old.count != new.count) {
+        add_change(pair, aspect->name, new.count > old.count ? TREND_WORSE : TREND_BETTER,
+                   arena_format(arena, "functions without %s went from %lld to %lld", aspect->thing,
+                                (long long)old.count, (long long)new.count),
+                   (string_list){0});
     }
     if (lost.count)
         add_change(pair, aspect->name, TREND_WORSE,
@@ -215,9 +221,33 @@ static void release(void *document)
     json_decref(document);
 }
 
-/* Maps "NAME\nABI\nORDINAL" to each library of the report. */
+typedef VECTOR(const json_t *) json_list;
+
+struct build_index {
+    struct map libraries; /* a json_list for each "NAME\nABI", by path */
+    size_t count;
+    struct map app_ids; /* by the package's path */
+};
+
+static int compare_paths(const void *first, const void *second)
+{
+    return strcmp(text_at(*(const json_t *const *)first, "path", NULL),
+                  text_at(*(const json_t *const *)second, "path", NULL));
+}
+
+static void index_apps(struct arena *arena, const json_t *packages, struct map *app_ids)
+{
+    for (size_t i = 0; i < json_array_size(packages); i++) {
+        const json_t *package = json_array_get(packages, i);
+        const char *path = text_at(package, "path", NULL);
+        if (path)
+            map_put(arena, app_ids, path,
+                    arena_string(arena, text_at(package, "manifest", "package")));
+    }
+}
+
 static bool index_report(struct arena *arena, struct saved_report report, term_set abis,
-                         struct map *libraries, struct error *error)
+                         struct build_index *index, struct error *error)
 {
     json_error_t cause;
     json_t *document = json_loads(report.json, 0, &cause);
@@ -235,7 +265,7 @@ static bool index_report(struct arena *arena, struct saved_report report, term_s
                          "%s: is of an audit that could not read all its inputs; see its "
                          "\"problems\", and save it again",
                          report.path);
-    struct map uses = {0};
+    index_apps(arena, json_object_get(document, "packages"), &index->app_ids);
     for (size_t i = 0; i < json_array_size(list); i++) {
         json_t *library = json_array_get(list, i);
         const char *path = text_at(library, "path", NULL);
@@ -245,20 +275,22 @@ static bool index_report(struct arena *arena, struct saved_report report, term_s
         if (abis && !(abis & TERM_BIT(abi_from_name(abi))))
             continue;
         const char *name = arena_format(arena, "%s\n%s", path_base(path), abi);
-        struct map_entry *entry = map_enter(arena, &uses, name, strlen(name));
-        size_t *ordinal = entry->value = entry->value ? entry->value : ARENA_NEW(arena, size_t);
-        map_put(arena, libraries, arena_format(arena, "%s\n%zu", name, ++*ordinal), library);
+        json_list *namesakes = MAP_OBTAIN(arena, &index->libraries, name, json_list);
+        VECTOR_PUSH(arena, namesakes, library);
+        index->count++;
     }
-    return libraries->entries.count ||
+    VECTOR_EACH(entry, &index->libraries.entries)
+        VECTOR_SORT((json_list *)entry->value, compare_paths);
+    return index->count ||
            error_set(error, "%s: has no library for the chosen ABIs; see --abi", report.path);
 }
 
 static void add_pair(struct arena *arena, struct build_changes *all, const json_t *before,
-                     const json_t *after)
+                     const json_t *after, bool has_namesakes)
 {
     const json_t *either = after ? after : before;
-    struct library_changes changes = {path_base(text_at(either, "path", NULL)),
-                                      text_at(either, "abi", NULL)};
+    const char *path = text_at(either, "path", NULL);
+    struct library_changes changes = {path, text_at(either, "abi", NULL), has_namesakes};
     compare_pair(&(struct pair){arena, before, after, &changes});
     VECTOR_EACH(change, &changes.changes)
         all->counts[change->trend]++;
@@ -268,38 +300,80 @@ static void add_pair(struct arena *arena, struct build_changes *all, const json_
         all->unchanged++;
 }
 
+static string_list paths_of(struct arena *arena, const json_list *libraries)
+{
+    string_list paths = {0};
+    VECTOR_EACH(library, libraries)
+        VECTOR_PUSH(arena, &paths, text_at(*library, "path", NULL));
+    return paths;
+}
+
+struct builds {
+    struct build_index old;
+    struct build_index new;
+    struct build_changes *changes;
+};
+
+/* Compares the libraries of one name and ABI. Either list may be empty. */
+static void add_namesakes(struct arena *arena, const struct builds *builds, const json_list *old,
+                          const json_list *new)
+{
+    const string_list old_paths = paths_of(arena, old);
+    const string_list new_paths = paths_of(arena, new);
+    const string_list labels = namesakes_label(arena, &old_paths, &builds->old.app_ids);
+    const size_t *partners = namesakes_pair(arena, &labels, &new_paths, &builds->new.app_ids);
+    const bool several = old->count > 1 || new->count > 1;
+    bool *paired = ARENA_ARRAY(arena, bool, old->count);
+    for (size_t i = 0; i < new->count; i++) {
+        const bool is_added = partners[i] == NO_NAMESAKE;
+        add_pair(arena, builds->changes, is_added ? NULL : old->items[partners[i]], new->items[i],
+                 several);
+        if (!is_added)
+            paired[partners[i]] = true;
+    }
+    for (size_t i = 0; i < old->count; i++) {
+        if (!paired[i])
+            add_pair(arena, builds->changes, old->items[i], NULL, several);
+    }
+}
+
+static const json_t *first_library(const struct build_index *index)
+{
+    return ((const json_list *)index->libraries.entries.items->value)->items[0];
+}
+
 struct build_changes *builds_compare(struct arena *arena, struct saved_report before,
                                      struct saved_report after, term_set abis, struct error *error)
 {
-    struct map old = {0};
-    struct map new = {0};
-    if (!index_report(arena, before, abis, &old, error) ||
-        !index_report(arena, after, abis, &new, error))
+    static const json_list none;
+    struct builds builds = {.changes = ARENA_NEW(arena, struct build_changes)};
+    if (!index_report(arena, before, abis, &builds.old, error) ||
+        !index_report(arena, after, abis, &builds.new, error))
         return NULL;
-    struct build_changes *all = ARENA_NEW(arena, struct build_changes);
     /* Two single files are meant to be compared, whatever they are called. */
-    if (old.entries.count == 1 && new.entries.count == 1 &&
-        string_equal(text_at(old.entries.items->value, "abi", NULL),
-                     text_at(new.entries.items->value, "abi", NULL))) {
-        add_pair(arena, all, old.entries.items->value, new.entries.items->value);
-        return all;
+    if (builds.old.count == 1 && builds.new.count == 1 &&
+        string_equal(text_at(first_library(&builds.old), "abi", NULL),
+                     text_at(first_library(&builds.new), "abi", NULL))) {
+        add_pair(arena, builds.changes, first_library(&builds.old), first_library(&builds.new),
+                 false);
+        return builds.changes;
     }
-    size_t paired = 0;
-    VECTOR_EACH(entry, &new.entries) {
-        const json_t *earlier = map_get(&old, entry->key);
-        paired += earlier != NULL;
-        add_pair(arena, all, earlier, entry->value);
+    bool have_common_name = false;
+    VECTOR_EACH(entry, &builds.new.libraries.entries) {
+        const json_list *earlier = map_get(&builds.old.libraries, entry->key);
+        have_common_name = have_common_name || earlier;
+        add_namesakes(arena, &builds, earlier ? earlier : &none, entry->value);
     }
-    if (!paired) {
+    if (!have_common_name) {
         error_set(error,
                   "%s and %s have no library of the same name and ABI; give two builds of one app, "
                   "or two single libraries",
                   before.path, after.path);
         return NULL;
     }
-    VECTOR_EACH(entry, &old.entries) {
-        if (!map_get(&new, entry->key))
-            add_pair(arena, all, entry->value, NULL);
+    VECTOR_EACH(entry, &builds.old.libraries.entries) {
+        if (!map_get(&builds.new.libraries, entry->key))
+            add_namesakes(arena, &builds, entry->value, &none);
     }
-    return all;
+    return builds.changes;
 }

@@ -1,3 +1,4 @@
+#include "policy/findings.h"
 #include "stackready/policy.h"
 
 static const struct rule *named_rule(const struct rule_set *rules, const struct node *node,
@@ -98,18 +99,18 @@ bool settings_bind(struct settings *settings, const struct rule_set *rules,
     return true;
 }
 
-static bool is_ignored(const struct settings *settings, const struct finding *finding)
+static bool ignores_holder(const struct settings *settings, const struct finding *finding,
+                           struct holder holder)
 {
-    const enum abi abi = abi_from_name(finding->subject_abi ? finding->subject_abi : "");
+    const enum abi abi = abi_from_name(holder.abi ? holder.abi : "");
     const char *build_file =
         finding->location.line ? from_settings(settings, finding->location.path) : NULL;
-    const char *name = finding->name_varies ? NULL : finding->subject_name;
     bool ignored = false;
     VECTOR_EACH(item, &settings->ignores) {
         struct ignore *ignore = *item;
         if (!ignore->function && (!ignore->source || matches(ignore->source, build_file)) &&
             (!ignore->rules.count || string_list_has(&ignore->rules, finding->rule->id)) &&
-            covers_subject(ignore, name, from_settings(settings, finding->subject_path), abi)) {
+            covers_subject(ignore, holder.name, from_settings(settings, holder.path), abi)) {
             atomic_store(&ignore->used, true);
             ignored = true;
         }
@@ -117,27 +118,87 @@ static bool is_ignored(const struct settings *settings, const struct finding *fi
     return ignored;
 }
 
-/* False if the finding is to be dropped. */
-static bool regrade(const struct settings *settings, struct finding *finding)
+/* Takes the ignored modules out of the finding. False if it is left with no holder. */
+static bool apply_ignores(struct arena *arena, const struct settings *settings,
+                          struct finding *finding)
 {
-    VECTOR_EACH(setting, &settings->thresholds) {
-        if (string_equal(setting->node->key, finding->rule->id) && !finding->undecided &&
-            finding->measure < setting->threshold)
-            return false;
+    if (!finding->modules.count)
+        return !ignores_holder(settings, finding, finding_holder(finding, 0));
+    holder_list left = {0};
+    VECTOR_EACH(module, &finding->modules) {
+        if (!ignores_holder(settings, finding, *module))
+            VECTOR_PUSH(arena, &left, *module);
     }
-    VECTOR_EACH(setting, &settings->severities) {
-        if (!string_equal(setting->node->key, finding->rule->id))
-            continue;
-        if (setting->severity == SEVERITY_COUNT)
-            return false;
-        if (finding->harmless)
-            continue;
-        /* What could not be checked is no proof of a fault. */
-        finding->severity =
-            finding->undecided ? LESSER(setting->severity, SEVERITY_WARNING) : setting->severity;
-        finding->beside_point = finding->beside_point && setting->severity == SEVERITY_NOTE;
-    }
+    if (!left.count)
+        return false;
+    finding->modules = left;
+    finding->subject_path = left.items[0].path;
+    finding->subject_name = left.items[0].name;
+    finding->subject_abi = left.items[0].abi;
     return true;
+}
+
+static const struct rule_setting *setting_for(const rule_setting_list *list,
+                                              const struct finding *finding)
+{
+    VECTOR_EACH(setting, list) {
+        if (string_equal(setting->node->key, finding->rule->id))
+            return setting;
+    }
+    return NULL;
+}
+
+static bool is_switched_off(const struct settings *settings, const struct finding *finding)
+{
+    const struct rule_setting *limit = setting_for(&settings->thresholds, finding);
+    const struct rule_setting *level = setting_for(&settings->severities, finding);
+    return (limit && !finding->undecided && finding->measure < limit->threshold) ||
+           (level && level->severity == SEVERITY_COUNT);
+}
+
+static void regrade(const struct settings *settings, struct finding *finding)
+{
+    const struct rule_setting *level = setting_for(&settings->severities, finding);
+    if (!level || finding->harmless)
+        return;
+    /* What could not be checked is no proof of a fault. */
+    finding->severity =
+        finding->undecided ? LESSER(level->severity, SEVERITY_WARNING) : level->severity;
+    finding->unmuted_severity = finding->severity;
+    finding->beside_point = finding->beside_point && level->severity == SEVERITY_NOTE;
+}
+
+/* The methods that reported findings make not_ready for one holder of the finding. */
+static term_set *losses_of(struct arena *arena, struct map *losses, const struct finding *finding,
+                           size_t index)
+{
+    const struct holder holder = finding_holder(finding, index);
+    const char *key = arena_format(arena, "%d\n%s\n%s\n%s", finding->rule->subject,
+                                   holder.path ? holder.path : "", holder.name ? holder.name : "",
+                                   holder.abi ? holder.abi : "");
+    return MAP_OBTAIN(arena, losses, key, term_set);
+}
+
+/* A finding that the settings dropped, or made a note, no longer speaks for the lesser ones. */
+static void unmute(const struct settings *settings, finding_list *findings)
+{
+    SCOPED_ARENA(arena);
+    struct map losses = {0};
+    VECTOR_EACH(finding, findings) {
+        const struct rule_setting *level = setting_for(&settings->severities, finding);
+        if (level && level->severity == SEVERITY_NOTE)
+            continue;
+        for (size_t i = 0; i < finding_holder_count(finding); i++)
+            *losses_of(arena, &losses, finding, i) |= finding_breaks(finding);
+    }
+    VECTOR_EACH(finding, findings) {
+        for (size_t i = 0; finding_is_muted(finding) && i < finding_holder_count(finding); i++) {
+            if (finding->muted_by & ~*losses_of(arena, &losses, finding, i)) {
+                finding->beside_point = false;
+                finding->severity = finding->unmuted_severity;
+            }
+        }
+    }
 }
 
 void settings_apply(struct arena *arena, struct settings *settings, finding_list *findings,
@@ -146,12 +207,15 @@ void settings_apply(struct arena *arena, struct settings *settings, finding_list
     size_t kept = 0;
     size_t hidden = 0;
     VECTOR_EACH(finding, findings) {
-        if (!is_ignored(settings, finding) && regrade(settings, finding))
+        if (apply_ignores(arena, settings, finding) && !is_switched_off(settings, finding)) {
+            regrade(settings, finding);
             findings->items[kept++] = *finding;
-        else
+        } else {
             hidden += !finding->beside_point;
+        }
     }
     findings->count = kept;
+    unmute(settings, findings);
     VECTOR_PUSH(arena, notices,
                 hidden ? arena_format(arena, "Settings from %s hide %zu finding%s.", settings->path,
                                       hidden, hidden == 1 ? "" : "s")

@@ -39,21 +39,10 @@ static const char *from_here(const struct reader *reader, const char *path)
                                    : path_join(reader->arena, reader->directory, path);
 }
 
-static bool read_texts(const struct reader *reader, const struct node *node, string_list *texts)
-{
-    for (size_t i = 0; i < node_item_count(node); i++) {
-        const char *text = NULL;
-        if (!node_text(node_item(node, i), &text, reader->error))
-            return false;
-        VECTOR_PUSH(reader->arena, texts, text);
-    }
-    return true;
-}
-
 static bool read_paths(const struct reader *reader, const char *key, string_list *paths)
 {
     const struct node *node = node_child(reader->root, key);
-    if (!read_texts(reader, node, paths))
+    if (!node_texts(reader->arena, node, paths, reader->error))
         return false;
     VECTOR_EACH(path, paths) {
         const char *written = *path;
@@ -97,7 +86,7 @@ static bool read_ignore(const struct reader *reader, const struct node *node)
         return node_error(node, reader->error,
                           "write an ignore as: - {library: PATTERN, reason: WHY}");
     if (!node_has_only(node, keys, COUNT_OF(keys), reader->error) ||
-        !read_texts(reader, node_child(node, "rule"), &ignore->rules) ||
+        !node_texts(reader->arena, node_child(node, "rule"), &ignore->rules, reader->error) ||
         !read_pattern(reader, node_child(node, "library"), &ignore->library) ||
         !read_pattern(reader, node_child(node, "function"), &ignore->function) ||
         !read_pattern(reader, node_child(node, "source"), &ignore->source) ||
@@ -124,6 +113,8 @@ static bool read_rule_map(const struct reader *reader, const char *key, bool of_
 {
     static const char *const levels[] = {"note", "warning", "error", "off"};
     const struct node *map = node_child(reader->root, key);
+    rule_setting_list *list =
+        of_numbers ? &reader->settings->thresholds : &reader->settings->severities;
     if (!map || map->kind == NODE_EMPTY)
         return true;
     if (map->kind != NODE_MAP)
@@ -138,10 +129,7 @@ static bool read_rule_map(const struct reader *reader, const char *key, bool of_
                        : !node_choice(&unkeyed, levels, COUNT_OF(levels), &level, reader->error))
             return false;
         setting.severity = (enum severity)level;
-        if (of_numbers)
-            VECTOR_PUSH(reader->arena, &reader->settings->thresholds, setting);
-        else
-            VECTOR_PUSH(reader->arena, &reader->settings->severities, setting);
+        VECTOR_PUSH(reader->arena, list, setting);
     }
     return true;
 }

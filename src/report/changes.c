@@ -22,7 +22,7 @@ static void print_change(const struct terminal *terminal, const struct change *c
     }
     if (shown < count) {
         terminal_print(terminal, STYLE_DIM, "%12sand %s more (--verbose lists them)", "",
-                       terminal_count(terminal, count - shown));
+                       string_count(terminal->arena, count - shown));
         terminal_newline(terminal);
     }
 }
@@ -33,7 +33,9 @@ void changes_text(const struct build_changes *changes, bool colour, bool verbose
     const struct terminal terminal = {arena, out, colour};
     VECTOR_EACH(library, &changes->libraries) {
         terminal_paragraph(&terminal);
-        terminal_print(&terminal, STYLE_BOLD, "%s (%s)", library->name, library->abi);
+        terminal_print(&terminal, STYLE_BOLD, "%s (%s)",
+                       library->has_namesakes ? library->path : path_base(library->path),
+                       library->abi);
         terminal_newline(&terminal);
         VECTOR_EACH(change, &library->changes)
             print_change(&terminal, change, verbose);
@@ -53,10 +55,11 @@ void changes_json(const struct build_changes *changes, struct text *out)
     VECTOR_EACH(library, &changes->libraries) {
         VECTOR_EACH(change, &library->changes) {
             json_array_append_new(
-                list, json_pack("{so so ss ss so so}", "library", json_text(library->name), "abi",
-                                json_text(library->abi), "aspect", change->aspect, "trend",
-                                trend_names[change->trend], "message", json_text(change->message),
-                                "functions", json_texts(&change->functions)));
+                list,
+                json_pack("{so so so ss ss so so}", "library", json_text(path_base(library->path)),
+                          "path", json_text(library->path), "abi", json_text(library->abi),
+                          "aspect", change->aspect, "trend", trend_names[change->trend], "message",
+                          json_text(change->message), "functions", json_texts(&change->functions)));
         }
     }
     json_t *document = json_document();

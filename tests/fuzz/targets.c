@@ -245,7 +245,8 @@ static void run_baseline(struct arena *arena, const char *path)
     struct report report = {
         .audit = reference(), .findings = reference_findings(arena), .has_baseline = true};
     const struct node *root = document_read(arena, path, &error);
-    if (root && baseline_apply(arena, root, &report.findings, &report.notices, &error))
+    if (root &&
+        baseline_apply(arena, root, report.audit, &report.findings, &report.notices, &error))
         render(arena, path, report);
 }
 

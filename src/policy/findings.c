@@ -1,0 +1,28 @@
+#include "policy/findings.h"
+
+size_t finding_holder_count(const struct finding *finding)
+{
+    return GREATER(finding->modules.count, 1);
+}
+
+struct holder finding_holder(const struct finding *finding, size_t index)
+{
+    if (finding->modules.count)
+        return finding->modules.items[index];
+    return (struct holder){finding->subject_path,
+                           finding->name_varies ? NULL : finding->subject_name,
+                           finding->subject_abi};
+}
+
+term_set finding_breaks(const struct finding *finding)
+{
+    term_set broken = 0;
+    for (enum method method = 0; method < METHOD_COUNT; method++)
+        broken |= finding->effects[method] == VERDICT_NOT_READY ? TERM_BIT(method) : 0;
+    return broken;
+}
+
+bool finding_is_muted(const struct finding *finding)
+{
+    return finding->beside_point && finding->muted_by && finding->unmuted_severity > SEVERITY_NOTE;
+}
