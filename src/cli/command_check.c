@@ -21,12 +21,13 @@ static enum exit_status run(const struct invocation *invocation)
 const struct command command_check = {
     .name = "check",
     .rank = 10,
-    .operands = "INPUT...",
+    .operands = "[INPUT...]",
     .summary = "audit an APK, a library, a build file or a project directory",
     .description =
         "Say which profiling methods will give whole stacks, what breaks the others, and\n"
         "how to fix it. An INPUT is an APK, a set of split APKs, an AAB, AAR or zip, an\n"
-        "ELF file, a static archive, a build file, or a directory that holds any of these.\n"
+        "ELF file, a static archive, a build file, or a directory that holds any of them.\n"
+        "With no INPUT, it audits the inputs of the settings that `init` writes.\n"
         "\n"
         "Without --for, a library fails only if neither fp nor dwarf can work, or if the\n"
         "symbols given for it are wrong.\n",

@@ -69,7 +69,9 @@ const struct command command_diff = {
     .description =
         "Compare two builds. Each is anything that `check` takes, or a report saved with\n"
         "`check --format json`; add --verbose there to save every function's name.\n"
-        "Libraries are paired by name and ABI. The exit status is 1 if anything got worse.\n",
+        "Libraries are paired by name and ABI. Settings and baselines are not used.\n"
+        "\n"
+        "The exit status is 1 if anything got worse, unless --fail-on is never.\n",
     .examples = "  stackready diff old.apk new.apk --symbols old-symbols.zip --symbols app/build\n"
                 "  stackready diff main.json app.apk\n",
     .least_operands = 2,
