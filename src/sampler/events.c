@@ -1,7 +1,6 @@
 #include "events.h"
 
-/* The part of Linux's perf ABI that is used here: struct perf_event_attr up to its third version.
- */
+/* What is used of Linux's perf ABI: struct perf_event_attr up to its third version. */
 struct event_attributes {
     uint32_t type;
     uint32_t size;
@@ -88,8 +87,7 @@ static bool map_rings(struct events *events)
     return true;
 }
 
-/* The rings count as locked memory, of which an ordinary user may have as little as 516 KB a CPU.
- */
+/* The rings count as locked memory, of which a user may have as little as 516 KB a CPU. */
 static bool map_largest_rings(struct events *events)
 {
     const bool small = events->scope == SCOPE_THREAD;
@@ -165,8 +163,7 @@ static void record_send(const struct record *record, size_t offset, size_t size,
     output_append(output, record->ring, size - first);
 }
 
-/* The kernel pads each stack copy to the size asked for. Sending that would be most of the traffic.
- */
+/* The kernel pads each stack copy to the size asked for, which would be most of the traffic. */
 static void send_sample(const struct record *record, struct wire_header header,
                         struct output *output)
 {
@@ -209,6 +206,15 @@ void events_drain(struct events *events)
 {
     for (size_t i = 0; i < events->ring_count; i++)
         drain_ring(events, events->rings[i].control, false);
+}
+
+void events_discard(struct events *events)
+{
+    for (size_t i = 0; i < events->ring_count; i++) {
+        struct ring_control *control = events->rings[i].control;
+        __atomic_store_n(&control->tail, __atomic_load_n(&control->head, __ATOMIC_ACQUIRE),
+                         __ATOMIC_RELEASE);
+    }
 }
 
 void events_finish(struct events *events)

@@ -34,5 +34,7 @@ long events_try(void);
 bool events_attach(struct events *events, uint32_t thread);
 /* Moves the kernel's records to the output, as far as that has room. */
 void events_drain(struct events *events);
+/* Drops the records that are there at this moment. */
+void events_discard(struct events *events);
 /* Drains what is there at this moment, however long the host takes over it. */
 void events_finish(struct events *events);

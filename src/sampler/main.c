@@ -16,6 +16,7 @@ struct sampler {
     struct workload workload;
     char **environment;
     bool has_perf;
+    bool starting; /* a workload has not yet been seen to reach its loop */
     uint32_t limit_ms;
     uint32_t wanted_samples; /* 0 for as many as the time gives */
 };
@@ -70,6 +71,7 @@ static bool start_workload(struct sampler *sampler, const char *path)
     const bool by_perf = sampler->wanted_samples && sampler->has_perf;
     const bool by_signal = sampler->wanted_samples && !sampler->has_perf;
     sampler->events.scope = SCOPE_THREAD;
+    sampler->starting = true;
     if (!workload_load(&sampler->workload, path, sampler->events.page_size, output) ||
         !target_fork(target, output))
         return false;
@@ -116,6 +118,17 @@ static bool has_enough(const struct sampler *sampler)
            board->signal_bytes > SIGNAL_SAMPLE_SPACE - 2 * WIRE_WORKLOAD_STACK_COPY;
 }
 
+/* A workload's chain is known only once its prologues have run, so earlier samples are dropped. */
+static void pass_on_samples(struct sampler *sampler)
+{
+    if (sampler->starting) {
+        sampler->starting = !__atomic_load_n(&sampler->workload.board->progress, __ATOMIC_ACQUIRE);
+        events_discard(&sampler->events);
+    } else {
+        events_drain(&sampler->events);
+    }
+}
+
 static void record(struct sampler *sampler)
 {
     const uint32_t periods = PERIODS_PER_DRAIN * sampler->events.period_us;
@@ -125,7 +138,7 @@ static void record(struct sampler *sampler)
     while (now < deadline && !sampler->output.host_gone && !has_enough(sampler) &&
            !target_has_ended(&sampler->target)) {
         output_wait(&sampler->output, periods < DRAIN_US_LIMIT ? periods : DRAIN_US_LIMIT);
-        events_drain(&sampler->events);
+        pass_on_samples(sampler);
         now = system_time_ns();
         if (now >= next_pulse) {
             struct wire_header pulse;

@@ -1,5 +1,4 @@
-/* The stream to the host. It is queued, so that a slow cable does not make the kernel drop samples.
- */
+/* The stream to the host. It is queued, or a slow cable would make the kernel drop samples. */
 #pragma once
 
 #include "system.h"

@@ -1,5 +1,4 @@
-/* The little of a C library that the sampler needs. Nothing divides: 32-bit ARM may be unable to.
- */
+/* The little that the sampler needs of a C library. Nothing divides: 32-bit ARM may not. */
 #pragma once
 
 #include <stdbool.h>

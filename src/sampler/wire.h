@@ -24,7 +24,6 @@ enum {
 };
 
 enum wire_type {
-    WIRE_PERF_LOST = 2,
     WIRE_PERF_COMM = 3,
     WIRE_PERF_SAMPLE = 9,
     WIRE_PERF_MMAP2 = 10,
@@ -36,8 +35,7 @@ enum wire_type {
     WIRE_END,
 };
 
-/* The fields of each sample: PERF_SAMPLE_IP, TID, TIME, CALLCHAIN, PERIOD, REGS_USER, STACK_USER.
- */
+/* Each sample has PERF_SAMPLE_IP, TID, TIME, CALLCHAIN, PERIOD, REGS_USER and STACK_USER. */
 #define WIRE_SAMPLE_TYPE UINT64_C(0x3127)
 
 struct wire_header {
@@ -80,7 +78,6 @@ enum wire_step {
     WIRE_STEP_OPEN_EVENT,
     WIRE_STEP_MAP_BUFFER,
     WIRE_STEP_EXECUTE,
-    WIRE_STEP_COUNT,
 };
 
 struct wire_failure {

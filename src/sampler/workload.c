@@ -114,7 +114,7 @@ static uint64_t context_register(const void *context, size_t index)
     return ((const uintptr_t *)((const char *)context + CONTEXT_REGISTERS))[index];
 }
 
-/* Writes the record that the kernel would, less its call chain. */
+/* Writes the record that the kernel would, less its call chain, once the loop is reached. */
 static void take_sample(int signal_number, void *information, void *context)
 {
     enum {
@@ -127,7 +127,7 @@ static void take_sample(int signal_number, void *information, void *context)
     const size_t copied = (uintptr_t)timer.workload->stack_top - sp;
     const size_t kept = (copied + 8) & ~(size_t)7;
     const size_t size = sizeof(struct wire_sample) + 8 * (4 + REGISTER_COUNT) + kept;
-    if (copied == 0 || copied > WIRE_WORKLOAD_STACK_COPY ||
+    if (board->progress == 0 || copied > WIRE_WORKLOAD_STACK_COPY ||
         size > SIGNAL_SAMPLE_SPACE - board->signal_bytes)
         return;
 
