@@ -5,6 +5,8 @@ import json
 import os
 import platform
 import re
+import select
+import shlex
 import signal
 import struct
 import subprocess
@@ -15,7 +17,15 @@ from pathlib import Path
 import pytest
 
 from device.predictions import BUILDS, assert_agreement
-from support.probing import SOURCES, assert_walks, outcome, probe, threaded_program, work_library
+from support.probing import (
+    SOURCES,
+    assert_walks,
+    fails,
+    outcome,
+    probe,
+    threaded_program,
+    work_library,
+)
 from support.rule_case import rule_case
 from support.tool import BUILD, ROOT, STACKREADY, ask, need, run, stackready, write
 from support.toolchain import KEEP_FRAMES, LLVM
@@ -25,6 +35,7 @@ QUICK = ["--local", "--duration", "0.05"]
 # A process is sampled by the wall clock, and may get little of a loaded machine.
 BUSY = ["--local", "--duration", "0.7", "--rate", "1000"]
 PATIENT = ["--local", "--duration", "120"]  # for a command that ends by itself
+ONLY_DEBUG_FRAME = "-g -fno-asynchronous-unwind-tables -fno-unwind-tables"
 pytestmark = pytest.mark.skipif(not NATIVE, reason="needs an x86_64 or arm64 machine")
 
 
@@ -68,12 +79,6 @@ def running(*command):
 def spinner():
     run("gcc", "-O2", *KEEP_FRAMES, SOURCES / "spinner.c", "-o", "spinner")
     return "./spinner"
-
-
-def fails(*arguments, **options):
-    result = stackready("probe", *arguments, **options)
-    assert (result.status, result.out) == (2, "")
-    return result.err
 
 
 @pytest.mark.parametrize("machine", ["arm", "arm64", "x86", "x86_64", "riscv64"])
@@ -207,6 +212,55 @@ def test_files_that_the_compiler_leaves_are_removed():
     assert Path("made").exists() and os.listdir(os.environ["TMPDIR"]) == []
 
 
+def module_log(flags, link=""):
+    """The arguments that take the flags of libgame.so from a log with those lines."""
+    lines = [f"cc -O2 {flags} -c a.c -o a.o", f"cc -shared {link} -o libgame.so a.o"]
+    return [*QUICK, write("build.log", "\n".join(lines)), "--module", "game"]
+
+
+@pytest.mark.parametrize(
+    "flags, link, method",
+    [
+        ("-fno-omit-frame-pointer -Xclang -mframe-pointer=none", "", "fp"),
+        ("-fno-omit-frame-pointer -Xclang=-mframe-pointer=none", "", "fp"),
+        (ONLY_DEBUG_FRAME, "-Wl,-soname,libgame.so,--strip-debug", "dwarf"),
+        (ONLY_DEBUG_FRAME, "-Xlinker -S", "dwarf"),
+        (ONLY_DEBUG_FRAME, "-s", "dwarf"),
+    ],
+)
+def test_what_a_module_passes_through_the_driver_is_measured(flags, link, method):
+    clang = ["--for", method, "--cc", f"clang{LLVM}"]
+    assert probe(*module_log(flags.split(" -X")[0]), *clang).status == 0
+    report = probe(*module_log(flags, link), *clang)
+    assert (report.status, report["profile"]["whole_share"]) == (1, 0)
+
+
+@rule_case("probe-flags-left-out")
+def test_flags_that_could_matter_and_are_left_out_are_named(faulty):
+    idle = "-DA -D -fomit-frame-pointer -I inc -Wall -std=c11 -ffile-prefix-map=/a=b"
+    layout = "-Wl,--gc-sections -Wl,-z,now -Wl,--build-id=sha1"
+    link = "-Wl,--gc-sections,--no-undefined -z now -lm -Wl,--build-id=sha1,--version-script,a.map"
+    compiling = (
+        "-Xclang -load -Xclang a.so -fplugin=a.so -fcompare-debug=-Bbin -mllvm -O0 -pg $MORE"
+    )
+    linking = "-fuse-ld=other -Wl,--plugin=a.so -Wl,-z,@more -Wl,-z,--plugin=a.so -Wl,-T"
+    arguments = module_log(f"{idle} {compiling * faulty}", f"{link} {linking * faulty}")
+    report = probe(*arguments, "--cc", "gcc")
+    assert report.status == 0
+    assert shlex.split(report["probe"]["subject"]) == ["gcc", "-O2", *layout.split()]
+    if faulty:
+        details = report.finding("probe-flags-left-out")["details"]
+        assert details == [f"left out: {compiling} {linking}"]
+    return report
+
+
+def test_a_linker_that_the_module_needs_must_be_named_by_the_user():
+    arguments = module_log("", "-fuse-ld=lld -Wl,--icf=safe")
+    assert fails(*arguments, "--cc", "gcc -fuse-ld=bfd").endswith("flags: -fuse-ld=lld\n")
+    report = probe(*arguments, "--cc", f"clang{LLVM} -fuse-ld=lld")
+    assert (report.status, report["findings"]) == (0, [])
+
+
 def test_flags_from_a_module_of_compile_commands():
     def entry(module, *flags):
         output = f"CMakeFiles/{module}.dir/{module}.c.o"
@@ -308,8 +362,9 @@ def test_given_library_that_no_stack_reaches(faulty):
 
 
 def test_healthy_program_gets_no_warning_about_libc():
-    report = probe(*PATIENT, "--rate", 1000, "--fail-on", "warning", "--", spinner(), 200, 0)
-    assert (report.status, report["findings"]) == (0, [])
+    """A sample or two may fall in the loader's start-up. Below 1% of all, that is only a note."""
+    report = probe(*PATIENT, "--rate", 1000, "--fail-on", "warning", "--", spinner(), 600, 0)
+    assert report.status == 0 and report["profile"]["whole_share"] >= 0.99
 
 
 def test_command_that_fails_at_its_start_does_not_pass():
@@ -375,8 +430,8 @@ def test_interrupt_ends_the_command_and_tidies_up():
         [*command, "sh", "-c", "echo $$ >pid; exec sleep 600"],
         preexec_fn=lambda: signal.signal(signal.SIGINT, signal.SIG_DFL),
     ) as process:
-        pid = int(Path("pid").read_text())
-        process.send_signal(signal.SIGINT)
-        assert process.wait(60) == -signal.SIGINT
-    status = Path(f"/proc/{pid}/status")
-    assert not status.exists() or "zombie" in status.read_text()
+        with open(os.pidfd_open(int(Path("pid").read_text())), "rb", buffering=0) as sleeper:
+            process.send_signal(signal.SIGINT)
+            assert process.wait(60) == -signal.SIGINT
+            ended, _, _ = select.select([sleeper], [], [], 60)
+    assert ended

@@ -4,7 +4,8 @@ from pathlib import Path
 
 import pytest
 
-from support.tool import stackready, write
+from support.probing import fails
+from support.tool import write
 
 NO_PERMISSION = "no permissions (user in plugdev group; are your udev rules wrong?)"
 # It answers like adb with a healthy device, up to the first run of the sampler.
@@ -31,10 +32,9 @@ def probe(*arguments, devices=(("A1", "device"),), cases="", place="bin", **vari
     scratch.mkdir(exist_ok=True)
     unset = dict.fromkeys(["ANDROID_HOME", "ANDROID_SDK_ROOT", "ANDROID_SERIAL", "HOME"], "")
     environment = {**unset, "PATH": str(Path("bin").resolve()), "TMPDIR": str(scratch), **variables}
-    result = stackready("probe", *arguments, env=environment)
-    assert (result.status, result.out) == (2, "")
+    message = fails(*arguments, env=environment)
     assert list(scratch.iterdir()) == []
-    return result.err
+    return message
 
 
 def test_no_adb():

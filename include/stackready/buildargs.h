@@ -113,6 +113,8 @@ const char *build_file_format(const char *path);
 bool build_read(struct arena *arena, const char *path, const struct build_options *options,
                 struct build *build, struct error *error);
 
+/* Whether the next argument is the value of this one, as after -D or -Xclang. */
+bool flag_takes_value(const char *flag);
 /* Whether compilers take the file as C++, going by its name. */
 bool source_is_cxx(const char *path);
 /* The length of a library's file name without ".a", or without ".so" and a version after it. */

@@ -1,7 +1,7 @@
 /* Building the workload with the compiler that the user names. */
 #include <libiberty/libiberty.h>
 
-#include "device/session.h"
+#include "device/module_flags.h"
 
 /*
  * These come last, and leave frames as they are. The sampler loads the library by itself, without
@@ -22,84 +22,29 @@ static void add_command_line(struct arena *arena, const char *line, string_list 
     freeargv(words);
 }
 
-/*
- * A build file is an input, so it may shape the code and do nothing else: not load a plugin, choose
- * a program, or name a file.
- */
-static bool shapes_code(const char *flag)
+/* Sets `left_out` to the flags that are missing and could matter, as one line, if there are any. */
+static bool add_module_flags(struct session *session, string_list *arguments, const char **left_out,
+                             struct error *error)
 {
-    static const char *const kinds[] = {"-O", "-f", "-m", "-g", "--target="};
-    static const char *const unsafe[] = {"/",       "plugin",   "-fuse-ld", "-mllvm", "-fmodule",
-                                         "-fdump-", "-profile", "-gcc-",    "-gen-",  "-file",
-                                         "-fopt-",  "-fdebug-", "-fproc-",  "-ftime-"};
-    bool known = false;
-    for (size_t i = 0; i < COUNT_OF(kinds); i++)
-        known |= string_starts_with(flag, kinds[i]);
-    for (size_t i = 0; i < COUNT_OF(unsafe); i++)
-        known &= !strstr(flag, unsafe[i]);
-    return known;
-}
-
-static void add_unit_flags(struct arena *arena, const struct build_unit *unit,
-                           string_list *arguments)
-{
-    const char *previous = "";
-    VECTOR_EACH(flag, &unit->flags) {
-        const bool is_value =
-            string_starts_with(previous, "-X") || string_equal(previous, "-mllvm");
-        const char *text = string_equal(previous, "-target")
-                               ? arena_format(arena, "--target=%s", flag->text)
-                               : flag->text;
-        if (flag->source <= FLAG_DEFAULT && !is_value && shapes_code(text))
-            VECTOR_PUSH(arena, arguments, text);
-        previous = flag->text;
-    }
-}
-
-static const struct build_unit *largest_unit(const struct build_module *module)
-{
-    const struct build_unit *largest = NULL;
-    VECTOR_EACH(unit, &module->units) {
-        if (!largest || unit->source_count > largest->source_count)
-            largest = unit;
-    }
-    return largest;
-}
-
-static const struct build_module *find_module(const struct session *session,
-                                              const struct build *build, struct error *error)
-{
-    const char *name = session->options->module;
-    VECTOR_EACH(machine, &session->machines) {
-        VECTOR_EACH(module, &build->modules) {
-            if ((string_equal(module->name, name) || string_equal(module->output, name)) &&
-                (module->abi == ABI_ANY || module->abi == (*machine)->abi) && module->units.count)
-                return module;
-        }
-    }
-    SCOPED_TEXT(names);
-    VECTOR_EACH(module, &build->modules)
-        text_format(&names, "%s%s (%s)", names.length ? ", " : "", module->name,
-                    abi_names[module->abi]);
-    error_set(error, "no module %s is built for an ABI of this device; there are: %s", name,
-              names.length ? text_string(&names) : "none");
-    return NULL;
-}
-
-static bool add_module_flags(struct session *session, string_list *arguments, struct error *error)
-{
-    const struct audit_options *audit = session->options->audit;
-    const struct build_options options = {audit->abis, audit->variant, audit->min_sdk};
-    struct build build = {0};
-    VECTOR_EACH(path, &audit->inputs) {
-        if (!build_read(session->arena, *path, &options, &build, error))
-            return false;
-    }
-    const struct build_module *module = find_module(session, &build, error);
-    if (!module)
+    struct module_flags flags;
+    if (!module_flags_read(session, &flags, error))
         return false;
-    session->module_abi = module->abi;
-    add_unit_flags(session->arena, largest_unit(module), arguments);
+    session->module_abi = flags.abi;
+    SCOPED_TEXT(line);
+    const char *given = arena_format(session->arena, " %s ", session->options->compiler);
+    VECTOR_EACH(flag, &flags.left_out) {
+        if (!strstr(given, arena_format(session->arena, " %s ", *flag)))
+            text_format(&line, "%s%s", line.length ? " " : "", *flag);
+    }
+    VECTOR_EACH(flag, &flags.taken)
+        VECTOR_PUSH(session->arena, arguments, *flag);
+    if (!line.length)
+        return true;
+    *left_out = arena_string(session->arena, text_string(&line));
+    struct facts facts = {0};
+    facts_set_text(&facts, FACT_NAME, session->options->module);
+    facts_set_text(&facts, FACT_PROBE_FLAGS_LEFT_OUT, *left_out);
+    session_judge(session, &facts);
     return true;
 }
 
@@ -121,7 +66,8 @@ const char *compile_workload(struct session *session, struct error *error)
         error_set(error, "--cc names no compiler: put it first, as in --cc 'clang -O2'");
         return NULL;
     }
-    if (session->options->module && !add_module_flags(session, &arguments, error))
+    const char *left_out = NULL;
+    if (session->options->module && !add_module_flags(session, &arguments, &left_out, error))
         return NULL;
     session->result->subject = session_command_line(session, &arguments);
 
@@ -147,8 +93,10 @@ const char *compile_workload(struct session *session, struct error *error)
         return NULL;
     if (process_succeeded(&result) && file_is_regular(library))
         return library;
-    error_set(error, "%s did not build the workload: %s", arguments.items[0],
-              result.ending == PROCESS_SILENT ? "it took too long"
-                                              : link_complaint(arena, &result));
+    const char *why =
+        result.ending == PROCESS_SILENT ? "it took too long" : link_complaint(arena, &result);
+    error_set(error, "%s did not build the workload: %s%s%s", arguments.items[0], why,
+              left_out ? "; it may need in --cc what was left out of the module's flags: " : "",
+              left_out ? left_out : "");
     return NULL;
 }

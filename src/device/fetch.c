@@ -54,7 +54,7 @@ static bool fetch(struct session *session, struct grading *grading, const char *
     const char *directory =
         arena_format(arena, "%s/file-%zu", session->link.host_directory, grading->files.count);
     if (mkdir(directory, 0700) != 0 && errno != EEXIST)
-        return error_set(error, "%s: %s", directory, strerror(errno));
+        return file_error(error, directory);
     const char *copy = arena_format(arena, "%s/%s", directory, path_base(path));
     struct process_result result;
     if (!link_run(&session->link, WORDS("cat", path), copy, &result, error))

@@ -1,5 +1,4 @@
-/* Having the code behind `diagnose` grade samples by each method, and comparing that with `check`.
- */
+/* Grading samples by each method as `diagnose` does, and comparing that with `check`. */
 #pragma once
 
 #include "device/session.h"

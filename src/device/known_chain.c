@@ -6,8 +6,7 @@
 #define SIGNAL_RETURN "workload_signal_return"
 
 enum {
-    /* A workload stops at its count of samples. A busy device may take this much longer to get it.
-     */
+    /* A workload stops at its count of samples. A busy device may take this much longer. */
     SLOWNESS_ALLOWED = 10,
     EXTRA_MS = 10000,
     UNSAMPLED_MS = 200,
@@ -104,7 +103,7 @@ static const struct link_of_chain *find_link(const struct checker *checker,
     for (const struct link_of_chain *link = checker->chain; link < checker->chain + checker->length;
          link++) {
         const uint64_t inside = address - (is_return && !link->entered);
-        if (inside >= link->code.start && inside < link->code.end)
+        if (range_has(link->code, inside))
             return link;
     }
     return NULL;

@@ -114,11 +114,9 @@ static bool make_host_directory(struct link *link, struct error *error)
     const char *parent = getenv("TMPDIR");
     parent = parent && *parent ? parent : "/tmp";
     /* The kernel reports mappings by their real paths. */
-    char *real_parent = realpath(parent, NULL);
-    if (real_parent) {
+    const char *real_parent = file_real_path(link->arena, parent);
+    if (real_parent)
         link->host_directory = mkdtemp(path_join(link->arena, real_parent, "stackready-XXXXXX"));
-        arena_defer(link->arena, free, real_parent);
-    }
     return link->host_directory ||
            error_set(error, "cannot make a directory in %s: %s", parent, strerror(errno));
 }

@@ -31,8 +31,7 @@ enum {
 
 static void set_number(struct text *out, size_t offset, uint64_t value, size_t size)
 {
-    for (size_t i = 0; i < size; i++)
-        out->data[offset + i] = (char)(value >> 8 * i);
+    store_number((uint8_t *)out->data + offset, size, value);
 }
 
 static void put_zeroes(struct text *out, size_t count)
@@ -243,6 +242,5 @@ bool perf_file_write(const struct perf_file *file, enum stack_content content, c
     set_section(&out, DATA_SLOT, data_start);
     const uint64_t features = put_features(&out, file);
     set_number(&out, FEATURES_SLOT, features, 8);
-    return file_write(path, (struct bytes){(const uint8_t *)out.data, out.length}, error) ||
-           error_prefix(error, "cannot write");
+    return file_write(path, text_bytes(&out), error) || error_prefix(error, "cannot write");
 }

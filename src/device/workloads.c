@@ -145,7 +145,7 @@ static bool is_among(const struct machine *machine, term_set abis)
 static const struct machine *find_machine(const struct session *session, enum abi abi)
 {
     VECTOR_EACH(machine, &session->machines) {
-        if (is_among(*machine, TERM_BIT(abi)))
+        if (abi_same_machine((*machine)->abi, abi))
             return *machine;
     }
     return NULL;
@@ -182,7 +182,7 @@ static const struct machine *machine_for(const struct session *session, const ch
                   "the compiler builds for %s, which --abi leaves out: choose the target "
                   "in --cc",
                   abi_names[abi]);
-    else if (session->module_abi != ABI_ANY && !is_among(machine, TERM_BIT(session->module_abi)))
+    else if (session->module_abi != ABI_ANY && !abi_same_machine(abi, session->module_abi))
         error_set(error,
                   "the compiler builds for %s, but the flags of %s are for %s: choose the "
                   "target in --cc, or the module's ABI with --abi",

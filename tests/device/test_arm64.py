@@ -12,7 +12,15 @@ import pytest
 
 from device.guest import SERIAL, wait_for
 from device.predictions import BUILDS, assert_agreement
-from support.probing import SOURCES, assert_walks, outcome, probe, threaded_program, work_library
+from support.probing import (
+    SOURCES,
+    assert_walks,
+    fails,
+    outcome,
+    probe,
+    threaded_program,
+    work_library,
+)
 from support.tool import STACKREADY, ask, run, stackready
 from support.toolchain import KEEP_FRAMES, manifest
 
@@ -25,12 +33,6 @@ APP_USER = "u0_a100"
 INSTALLED = f"/data/app/{PACKAGE}"
 PAGE_SIZE = 16384
 AWKWARD = "it's $(a) `b`; c*"
-
-
-def fails(*arguments):
-    result = stackready("probe", *arguments)
-    assert (result.status, result.out) == (2, "")
-    return result.err
 
 
 @contextmanager

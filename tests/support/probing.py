@@ -2,7 +2,7 @@
 
 from pathlib import Path
 
-from support.tool import FIXTURES, ask, run
+from support.tool import FIXTURES, ask, run, stackready
 from support.toolchain import KEEP_FRAMES, NO_TABLES, OMIT_FRAMES
 
 SOURCES = FIXTURES / "probe"
@@ -28,6 +28,12 @@ WALKS = {
 
 def probe(*arguments, **options):
     return ask("probe", *arguments, **options)
+
+
+def fails(*arguments, **options):
+    result = stackready("probe", *arguments, **options)
+    assert (result.status, result.out) == (2, "")
+    return result.err
 
 
 def assert_walks(report, abi, methods=METHODS):

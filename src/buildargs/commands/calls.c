@@ -29,6 +29,11 @@ static const char *const with_value[] = {
     "--param", "--sysroot",   "--target",
 };
 
+bool flag_takes_value(const char *flag)
+{
+    return flag[0] == '-' && flag[1] != 'f' && TERM_FIND(with_value, flag) >= 0;
+}
+
 static void take_file(struct arena *arena, struct call *call, const char *path)
 {
     const enum file_role role = file_role(path);
@@ -68,7 +73,7 @@ static size_t take_option(struct arena *arena, struct call *call, const struct b
             call->kind = MODULE_SHARED;
         if (text[1] == 'l' && text[2])
             VECTOR_PUSH(arena, &call->archives, arena_format(arena, "lib%s.a", text + 2));
-        if (!next || text[1] == 'f' || TERM_FIND(with_value, text) < 0)
+        if (!next || !flag_takes_value(text))
             return 0;
         call->makes_no_code |= text[1] == 'x' && string_ends_with(next->text, "-header");
         VECTOR_PUSH(arena, &call->flags, *next);

@@ -1,0 +1,333 @@
+#include "device/module_flags.h"
+
+#include <ctype.h>
+
+#define STARTS_WITH_ANY(word, prefixes) string_starts_with_any(word, prefixes, COUNT_OF(prefixes))
+
+/* Of the -f options with a value, only these are taken: many others name a file or more options. */
+static const char *const valued_code_options[] = {
+    "-falign-",
+    "-fcf-protection=",
+    "-fno-sanitize",
+    "-fpatchable-function-entry=",
+    "-ffp-",
+    "-flto=full",
+    "-ftrivial-auto-var-init=",
+    "-fsanitize=",
+    "-flto=thin",
+    "-fvisibility=",
+    "-fzero-call-used-regs=",
+    "-fsanitize-trap=",
+};
+
+static const char *const front_end_options[] = {"-mframe-pointer=", "-mdisable-fp-elim",
+                                                "-funwind-tables", "-debug-info-kind="};
+
+/* What decides the source, the messages or the libraries, none of which the workload has. */
+static const char *const idle_options[] = {
+    "-D",
+    "-I",
+    "-L",
+    "-M",
+    "-U",
+    "-i",
+    "-l",
+    "-pedantic",
+    "-pipe",
+    "-pthread",
+    "-std",
+    "--sysroot",
+    "--gcc-toolchain",
+    "-gcc-toolchain",
+    "-no-canonical-",
+    "-nostd",
+    "-Qunused",
+    "-fconstexpr-",
+    "-fcrash-",
+    "-fdebug-",
+    "-fdiagnostics-",
+    "-ferror-limit",
+    "-ffile-",
+    "-fmacro-",
+    "-fmax-errors",
+    "-fmessage-",
+    "-fmodule",
+    "-ftemplate-",
+    "-ftime-",
+    "-x",
+    "-Wa,--noexecstack",
+};
+
+static const char *const short_layout_options[] = {"-O0", "-O1", "-O2", "-s", "-S"};
+
+/* These two lists are without dashes, since a linker takes one or two, and without "no-". */
+static const char *const layout_options[] = {
+    "build-id",
+    "compress-debug-sections",
+    "eh-frame-hdr",
+    "gc-sections",
+    "icf",
+    "ld-generated-unwind-info",
+    "merge-exidx-entries",
+    "pack-dyn-relocs",
+    "rosegment",
+    "strip-all",
+    "strip-debug",
+    "use-android-relr-tags",
+};
+
+static const char *const idle_linker_options[] = {
+    "(",
+    ")",
+    "allow-shlib-undefined",
+    "as-needed",
+    "Bdynamic",
+    "Bstatic",
+    "Bsymbolic",
+    "Bsymbolic-functions",
+    "color-diagnostics",
+    "dependency-file",
+    "end-group",
+    "exclude-libs",
+    "export-dynamic",
+    "fatal-warnings",
+    "h",
+    "hash-style",
+    "Map",
+    "rpath",
+    "rpath-link",
+    "soname",
+    "start-group",
+    "undefined",
+    "undefined-version",
+    "version-script",
+    "warn-shared-textrel",
+    "whole-archive",
+    "wrap",
+};
+
+struct sorter {
+    struct arena *arena;
+    struct module_flags *flags;
+    struct map seen; /* what has been left out */
+};
+
+static void take(const struct sorter *sorter, const char *word)
+{
+    VECTOR_PUSH(sorter->arena, &sorter->flags->taken, word);
+}
+
+static void leave_out(struct sorter *sorter, const char *words)
+{
+    if (!map_get(&sorter->seen, words))
+        VECTOR_PUSH(sorter->arena, &sorter->flags->left_out, words);
+    map_put(sorter->arena, &sorter->seen, words, sorter);
+}
+
+static bool shapes_code(const char *word)
+{
+    static const char *const kinds[] = {"-O", "-f", "-m", "-g", "--target="};
+    static const char *const unsafe[] = {"/",       "plugin",   "-mllvm",  "-module", "-fmodule",
+                                         "-fdump-", "-gcc-",    "-gen-",   "-file",   "-fprofile",
+                                         "-fopt-",  "-fdebug-", "-fproc-", "-ftime-", "-profile"};
+    for (size_t i = 0; i < COUNT_OF(unsafe); i++) {
+        if (strstr(word, unsafe[i]))
+            return false;
+    }
+    if (string_starts_with(word, "-f") && strchr(word, '='))
+        return STARTS_WITH_ANY(word, valued_code_options);
+    return STARTS_WITH_ANY(word, kinds);
+}
+
+static bool is_idle(const char *word)
+{
+    const bool warning = string_starts_with(word, "-W") && word[2] && word[3] != ',';
+    return word[0] != '-' || warning || string_equal(word, "-w") || string_equal(word, "-W") ||
+           string_starts_with(word, "-Wp,-D") || STARTS_WITH_ANY(word, idle_options);
+}
+
+/* One argument, with the next if that is its value. */
+struct option {
+    const char *word;
+    const char *value; /* or NULL */
+    const char *written;
+    bool certain;
+    bool unresolved;
+};
+
+static bool is_certain(const struct build_flag *flag)
+{
+    return flag->source == FLAG_WRITTEN || flag->source == FLAG_DEFAULT;
+}
+
+static struct option next_option(struct arena *arena, const flag_list *flags, size_t *index)
+{
+    const struct build_flag *flag = &flags->items[(*index)++];
+    struct option option = {flag->text, string_after(flag->text, "-Xclang="), flag->text,
+                            is_certain(flag), flag->source == FLAG_UNRESOLVED};
+    if (option.value) {
+        option.word = "-Xclang";
+    } else if (*index < flags->count && flag_takes_value(flag->text)) {
+        const struct build_flag *value = &flags->items[(*index)++];
+        option.value = value->text;
+        option.written = arena_format(arena, "%s %s", flag->text, value->text);
+        option.certain &= is_certain(value);
+    }
+    return option;
+}
+
+static void sort_compile_option(struct sorter *sorter, struct option option)
+{
+    const bool target =
+        string_equal(option.word, "-target") || string_equal(option.word, "--target");
+    if (option.value && target)
+        option.word = arena_format(sorter->arena, "--target=%s", option.value);
+    if (option.certain && option.value && string_equal(option.word, "-Xclang") &&
+        STARTS_WITH_ANY(option.value, front_end_options)) {
+        take(sorter, option.word);
+        take(sorter, option.value);
+    } else if (option.certain && shapes_code(option.word)) {
+        take(sorter, option.word);
+    } else if (option.unresolved || !is_idle(option.word)) {
+        leave_out(sorter, option.written);
+    }
+}
+
+/* "icf" for "--icf=all", and "rosegment" for "--no-rosegment". */
+static const char *linker_option_name(struct arena *arena, const char *word)
+{
+    word += strspn(word, "-");
+    const char *negated = string_after(word, "no-");
+    word = negated ? negated : word;
+    return arena_substring(arena, word, strcspn(word, "="));
+}
+
+static struct option next_linker_option(struct arena *arena, const flag_list *words, size_t *index)
+{
+    static const char *const valued[] = {"z", "compress-debug-sections", "icf", "pack-dyn-relocs"};
+    const struct build_flag *word = &words->items[(*index)++];
+    struct option option = {word->text, NULL, arena_format(arena, "-Wl,%s", word->text),
+                            is_certain(word)};
+    if (string_starts_with(word->text, "-z") && word->text[2]) {
+        option.word = "-z";
+        option.value = word->text + 2;
+    } else if (word->text[0] == '-' &&
+               TERM_FIND(valued, word->text + strspn(word->text, "-")) >= 0) {
+        option.value = *index < words->count ? words->items[(*index)++].text : "";
+        option.written = arena_format(arena, "%s,%s", option.written, option.value);
+        option.certain &= is_certain(&words->items[*index - 1]);
+    }
+    return option;
+}
+
+/* An option is passed on in a spelling that no linker can take for another. NULL if it is not. */
+static const char *spell_linker_option(struct arena *arena, struct option option, const char *name)
+{
+    if (!option.certain || (option.value && !isalpha((unsigned char)*option.value)))
+        return NULL;
+    if (string_equal(option.word, "-z"))
+        return arena_format(arena, "-Wl,-z,%s", option.value);
+    if (TERM_FIND(short_layout_options, option.word) >= 0)
+        return option.written;
+    if (TERM_FIND(layout_options, name) < 0)
+        return NULL;
+    return arena_format(arena, "-Wl,--%s%s%s", option.word + strspn(option.word, "-"),
+                        option.value ? "=" : "", option.value ? option.value : "");
+}
+
+static void sort_linker_words(struct sorter *sorter, const flag_list *words)
+{
+    for (size_t i = 0; i < words->count;) {
+        const struct option option = next_linker_option(sorter->arena, words, &i);
+        if (option.word[0] != '-' && option.word[0] != '@')
+            continue; /* an input, or the value of an option that is not taken */
+        const char *name = linker_option_name(sorter->arena, option.word);
+        const char *spelling = spell_linker_option(sorter->arena, option, name);
+        if (spelling)
+            take(sorter, spelling);
+        else if (TERM_FIND(idle_linker_options, name) < 0)
+            leave_out(sorter, option.written);
+    }
+}
+
+/* Every comma parts two words, since those that are taken are passed on in a -Wl, list. */
+static void add_linker_words(struct arena *arena, flag_list *words, const char *list, bool certain)
+{
+    for (char *rest = arena_string(arena, list); rest;)
+        VECTOR_PUSH(
+            arena, words,
+            (struct build_flag){strsep(&rest, ","), certain ? FLAG_WRITTEN : FLAG_POSSIBLE});
+}
+
+/* Code options are not taken from here: in one command they would override the sources' own. */
+static void sort_link_flags(struct sorter *sorter, const flag_list *flags)
+{
+    static const char *const telling[] = {"-fuse-ld", "--ld-path", "-B", "-T", "-specs", "--specs"};
+    flag_list words = {0};
+    for (size_t i = 0; i < flags->count;) {
+        const struct option option = next_option(sorter->arena, flags, &i);
+        const char *list = string_after(option.word, "-Wl,");
+        if (string_equal(option.word, "-Xlinker"))
+            list = option.value;
+        else if (string_equal(option.word, "-s") || string_starts_with(option.word, "-z"))
+            list = string_swap(sorter->arena, option.written, ' ', ',');
+        if (option.unresolved || STARTS_WITH_ANY(option.word, telling))
+            leave_out(sorter, option.written);
+        else if (list)
+            add_linker_words(sorter->arena, &words, list, option.certain);
+    }
+    sort_linker_words(sorter, &words);
+}
+
+static const struct build_unit *largest_unit(const struct build_module *module)
+{
+    const struct build_unit *largest = module->units.items;
+    VECTOR_EACH(unit, &module->units) {
+        if (unit->source_count > largest->source_count || largest->supposed_language)
+            largest = unit;
+    }
+    return largest;
+}
+
+static const struct build_module *find_module(const struct session *session,
+                                              const struct build *build, struct error *error)
+{
+    const char *name = session->options->module;
+    VECTOR_EACH(machine, &session->machines) {
+        VECTOR_EACH(module, &build->modules) {
+            if ((string_equal(module->name, name) || string_equal(module->output, name)) &&
+                (module->abi == ABI_ANY || abi_same_machine(module->abi, (*machine)->abi)) &&
+                module->units.count)
+                return module;
+        }
+    }
+    SCOPED_TEXT(names);
+    VECTOR_EACH(module, &build->modules)
+        text_format(&names, "%s%s (%s)", names.length ? ", " : "", module->name,
+                    abi_names[module->abi]);
+    error_set(error, "no module %s is built for an ABI of this device; there are: %s", name,
+              names.length ? text_string(&names) : "none");
+    return NULL;
+}
+
+bool module_flags_read(const struct session *session, struct module_flags *flags,
+                       struct error *error)
+{
+    const struct audit_options *audit = session->options->audit;
+    const struct build_options options = {audit->abis, audit->variant, audit->min_sdk};
+    struct build build = {0};
+    VECTOR_EACH(path, &audit->inputs) {
+        if (!build_read(session->arena, *path, &options, &build, error))
+            return false;
+    }
+    const struct build_module *module = find_module(session, &build, error);
+    if (!module)
+        return false;
+    *flags = (struct module_flags){.abi = module->abi};
+    struct sorter sorter = {session->arena, flags};
+    const flag_list *compile_flags = &largest_unit(module)->flags;
+    for (size_t i = 0; i < compile_flags->count;)
+        sort_compile_option(&sorter, next_option(session->arena, compile_flags, &i));
+    sort_link_flags(&sorter, &module->link_flags);
+    return true;
+}
