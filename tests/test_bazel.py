@@ -1,9 +1,9 @@
 """Bazel's .bazelrc and BUILD files. The order of flags is that of Bazel's CcCompilationHelper."""
 
-import os
+from pathlib import Path
 
 import pytest
-from support.configs import config, configs, project, refusal, remarks, where, written
+from support.configs import config, configs, origin_of, project, refusal, remarks, written
 
 KEEP, OMIT = "-fno-omit-frame-pointer", "-fomit-frame-pointer"
 RC = """build --cxxopt=-fcxx --copt=-fbuild --config=inner --copt -fafter  # a comment
@@ -18,14 +18,20 @@ build:codec --per_file_copt=//codec/.*@-O3,-fomit-frame-pointer
 FILES = {".bazelrc": RC, "tools/more.rc": "build:inner \\\n  --copt='-finner'\n"}
 
 
-def test_options_come_in_bazels_order(tmp_path):
-    flags = config(project(tmp_path, FILES), "--abi", "x86")["units"][0]["flags"]
-    assert written(flags) == ["-fcommon", "-fbuild", "-finner", "-fafter", "-fcxx"]
-    assert where(flags, "-finner") == ("more.rc", 2)
+def test_options_come_in_bazels_order():
+    found = config(project(FILES), "--abi", "x86")
+    assert written(found["units"][0]["flags"]) == [
+        "-fcommon",
+        "-fbuild",
+        "-finner",
+        "-fafter",
+        "-fcxx",
+    ]
+    assert origin_of(found, "-finner") == ("more.rc", 2)
 
 
-def test_configs_choose_the_abis_and_the_mode(tmp_path):
-    path = project(tmp_path, FILES)
+def test_configs_choose_the_abis_and_the_mode():
+    path = project(FILES)
     found = {
         c["abi"]: (c["frame_pointers"], c["encoding"])
         for c in configs(path, "--variant", "android")
@@ -47,8 +53,8 @@ def test_configs_choose_the_abis_and_the_mode(tmp_path):
         ("build -c fast", "compilation mode"),
     ],
 )
-def test_bad_input_names_its_line(tmp_path, text, cause):
-    message = refusal(project(tmp_path, {".bazelrc": f"\n{text}\n"}))
+def test_bad_input_names_its_line(text, cause):
+    message = refusal(project({".bazelrc": f"\n{text}\n"}))
     assert ".bazelrc:2: " in message and cause in message
 
 
@@ -62,18 +68,18 @@ def test_bad_input_names_its_line(tmp_path, text, cause):
         (f" --copt={KEEP} --enable_platform_specific_config", "omitted"),
     ],
 )
-def test_the_hosts_config_stands_where_it_is_last_enabled(tmp_path, value, expected):
+def test_the_hosts_config_stands_where_it_is_last_enabled(value, expected):
     text = f"""build --copt=-fno-omit-frame-pointer --enable_platform_specific_config{value}
 build:linux --copt=-fomit-frame-pointer
 build:macos --copt=-fno-omit-frame-pointer
 """
-    found = config(project(tmp_path, {".bazelrc": text}), "--abi", "x86")
+    found = config(project({".bazelrc": text}), "--abi", "x86")
     assert found["frame_pointers"] == expected
 
 
-def test_two_flags_in_one_copt_are_not_split(tmp_path):
+def test_two_flags_in_one_copt_are_not_split():
     text = "build -c opt --fat_apk_cpu=x86\nbuild --copt='-g -fno-omit-frame-pointer'\n"
-    path = project(tmp_path, {".bazelrc": text})
+    path = project({".bazelrc": text})
     assert config(path)["frame_pointers"] == "unknown"
     assert remarks(path)["args-no-effect"] == [(".bazelrc", 2)]
 
@@ -86,15 +92,15 @@ def library(more="", sources='["a.cc"]', rule="cc_library"):
     return f'{rule}(\n    name = "codec",  # it\'s {OMIT}\n    srcs = {sources},\n    {more}\n)\n'
 
 
-def test_flags_for_single_files_are_split_as_bazel_does(tmp_path):
+def test_flags_for_single_files_are_split_as_bazel_does():
     text = r"build --per_file_copt='.*@-Wa\\,-x,,-fb,'"
-    flags = config(project(tmp_path, {".bazelrc": text}), "--abi", "x86")["units"][0]["flags"]
+    flags = config(project({".bazelrc": text}), "--abi", "x86")["units"][0]["flags"]
     assert written(flags) == ["-Wa,-x", "-fb"]
 
 
-def test_an_import_starts_from_the_top_of_the_workspace(tmp_path):
+def test_an_import_starts_from_the_top_of_the_workspace():
     files = {"tools/bazel.rc": "import %workspace%/more.rc", "more.rc": KEEPING, "WORKSPACE": ""}
-    assert config(project(tmp_path, files))["frame_pointers"] == "kept"
+    assert config(project(files))["frame_pointers"] == "kept"
 
 
 @pytest.mark.parametrize(
@@ -107,9 +113,9 @@ def test_an_import_starts_from_the_top_of_the_workspace(tmp_path):
         ("", library('copts = ["-fno-unwind-tables"]'), "not_ready"),
     ],
 )
-def test_unwind_tables_on_arm(tmp_path, options, build, expected):
+def test_unwind_tables_on_arm(options, build, expected):
     text = f"build -c opt --fat_apk_cpu=armeabi-v7a --copt=-g {options}\n"
-    found = config(project(tmp_path, {".bazelrc": text, "BUILD": build}))
+    found = config(project({".bazelrc": text, "BUILD": build}))
     assert found["verdicts"]["dwarf"] == expected
 
 
@@ -122,15 +128,15 @@ def test_unwind_tables_on_arm(tmp_path, options, build, expected):
         (library(sources="SOURCES"), "unknown"),
     ],
 )
-def test_cxxopt_does_not_reach_c(tmp_path, build, expected):
+def test_cxxopt_does_not_reach_c(build, expected):
     files = {".bazelrc": f"{ANDROID}build --cxxopt={KEEP}", "BUILD": build}
-    assert config(project(tmp_path, files))["frame_pointers"] == expected
+    assert config(project(files))["frame_pointers"] == expected
 
 
-def test_a_targets_flags_come_between_the_options_and_those_for_single_files(tmp_path):
+def test_a_targets_flags_come_between_the_options_and_those_for_single_files():
     options = "build --per_file_copt=.*@-O0 --conlyopt=-g2 --copt=-g1"
     build = library('conlyopts = ["-O3"], cxxopts = ["-Os"], copts = ["-O1 -O2"]', '["a.c"]')
-    path = project(tmp_path, {".bazelrc": options, "lib/codec/BUILD": build})
+    path = project({".bazelrc": options, "lib/codec/BUILD": build})
     (unit,) = config(path, "--abi", "x86")["units"]
     assert written(unit["flags"]) == ["-g1", "-g2", "-O1", "-O2", "-O3", "-O0"]
     assert unit["first_source"] == "//lib/codec:codec"
@@ -162,10 +168,10 @@ MACRO = f"""def fast(name):
         ("WORKSPACE", f'get(build_file_content = """\ncopts = ["{OMIT}"]\n""")', "unknown", 2),
     ],
 )
-def test_a_flag_in_the_workspace_is_noticed(tmp_path, name, text, expected, line):
-    path = project(tmp_path, {".bazelrc": KEEPING, name: text})
+def test_a_flag_in_the_workspace_is_noticed(name, text, expected, line):
+    path = project({".bazelrc": KEEPING, name: text})
     assert config(path)["frame_pointers"] == expected
-    assert remarks(path)[f"args-frames-{expected}"] == [(os.path.basename(name), line)]
+    assert remarks(path)[f"args-frames-{expected}"] == [(Path(name).name, line)]
 
 
 @pytest.mark.parametrize(
@@ -181,8 +187,8 @@ def test_a_flag_in_the_workspace_is_noticed(tmp_path, name, text, expected, line
         {"toolchain.bzl": f'A = flag_group(flags = ["{OMIT}"])'},
     ],
 )
-def test_flags_that_do_not_reach_the_build_raise_no_doubt(tmp_path, files):
-    assert config(project(tmp_path, {".bazelrc": KEEPING, **files}))["frame_pointers"] == "kept"
+def test_flags_that_do_not_reach_the_build_raise_no_doubt(files):
+    assert config(project({".bazelrc": KEEPING, **files}))["frame_pointers"] == "kept"
 
 
 @pytest.mark.parametrize(
@@ -193,27 +199,27 @@ def test_flags_that_do_not_reach_the_build_raise_no_doubt(tmp_path, files):
         ('cc_binary(name = "game", deps = [":codec", "@zlib"])', "omitted"),
     ],
 )
-def test_targets_may_keep_the_frames_that_the_mode_omits(tmp_path, more, expected):
+def test_targets_may_keep_the_frames_that_the_mode_omits(more, expected):
     files = {".bazelrc": ANDROID, "BUILD": library(f'copts = ["{KEEP}"]') + more}
-    assert config(project(tmp_path, files))["frame_pointers"] == expected
+    assert config(project(files))["frame_pointers"] == expected
 
 
-def test_an_inner_workspace_is_only_possibly_built(tmp_path):
+def test_an_inner_workspace_is_only_possibly_built():
     files = {"a/WORKSPACE": "", "a/b/BUILD": library(f'copts = ["{OMIT}"]')}
-    assert config(project(tmp_path, {".bazelrc": KEEPING, **files}))["frame_pointers"] == "unknown"
+    assert config(project({".bazelrc": KEEPING, **files}))["frame_pointers"] == "unknown"
 
 
-def test_links_to_outputs_and_loops_of_links_are_not_followed(tmp_path):
+def test_links_to_outputs_and_loops_of_links_are_not_followed():
     files = {"app/.bazelrc": KEEPING, "out/BUILD": library(f'copts = ["{OMIT}"]')}
-    path = project(tmp_path, files)
-    (tmp_path / "app/bazel-app").symlink_to("../out")
-    (tmp_path / "app/loop").symlink_to(".")
+    path = project(files)
+    Path("app/bazel-app").symlink_to("../out")
+    Path("app/loop").symlink_to(".")
     assert config(path)["frame_pointers"] == "kept"
-    (tmp_path / "app/shared").symlink_to("../out")
+    Path("app/shared").symlink_to("../out")
     assert config(path)["frame_pointers"] == "omitted"
 
 
-def test_the_flags_of_targets_past_the_limit_on_groups_are_still_noticed(tmp_path):
+def test_the_flags_of_targets_past_the_limit_on_groups_are_still_noticed():
     targets = [library(f'copts = ["{" -O1" * count}"]') for count in range(70)]
     files = {".bazelrc": KEEPING, "BUILD": "".join(targets) + library(f'copts = ["{OMIT}"]')}
-    assert config(project(tmp_path, files))["frame_pointers"] == "unknown"
+    assert config(project(files))["frame_pointers"] == "unknown"

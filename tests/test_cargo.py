@@ -1,7 +1,8 @@
 """Cargo.toml and .cargo/config.toml."""
 
 import pytest
-from support.configs import config, configs, project, refusal, where, written
+from support.caps import capped
+from support.configs import config, configs, origin_of, project, refusal, written
 
 WORKSPACE = {
     "game/Cargo.toml": '''[package]
@@ -35,18 +36,18 @@ rustflags = "-C link-arg=-Wl,--build-id -Cforce-frame-pointers=no"
 }
 
 
-def test_target_rustflags_replace_the_general_ones(tmp_path):
-    found = {c["abi"]: c["frame_pointers"] for c in configs(project(tmp_path, WORKSPACE))}
+def test_target_rustflags_replace_the_general_ones():
+    found = {c["abi"]: c["frame_pointers"] for c in configs(project(WORKSPACE))}
     # rustc keeps frame records on arm64 even when told not to force them.
     assert found == {"armeabi-v7a": "kept", "arm64-v8a": "kept", "x86": "omitted", "x86_64": "kept"}
 
 
-def test_profiles_come_from_the_workspace_and_inherit(tmp_path):
-    path = project(tmp_path, WORKSPACE)
+def test_profiles_come_from_the_workspace_and_inherit():
+    path = project(WORKSPACE)
     release = config(path, "--abi", "x86")
     assert (release["output"], release["debug_info"]) == ("libmy_game.so", "none")
-    assert where(release["link_flags"], "-Wl,--strip-all") == ("Cargo.toml", 3)
-    profiling = config(tmp_path / ".cargo/config.toml", "--abi", "x86", "--variant", "profiling")
+    assert origin_of(release, "-Wl,--strip-all") == ("Cargo.toml", 3)
+    profiling = config(".cargo/config.toml", "--abi", "x86", "--variant", "profiling")
     assert profiling["debug_info"] == "lines"
     assert written(profiling["link_flags"]) == ["-Wl,--build-id"]
     assert "bench, profiling" in refusal(path, "--variant", "absent")
@@ -64,13 +65,13 @@ def test_profiles_come_from_the_workspace_and_inherit(tmp_path):
         ("a = " + "[" * 1000, "too deeply"),
     ],
 )
-def test_bad_input_names_its_line(tmp_path, text, cause):
-    path = project(tmp_path, {"Cargo.toml": f"[profile.p]\n{text}\n"})
+def test_bad_input_names_its_line(text, cause):
+    path = project({"Cargo.toml": f"[profile.p]\n{text}\n"})
     message = refusal(path, "--variant", "p")
     assert "Cargo.toml:2: " in message and cause in message
 
 
-def test_an_override_for_the_crate_itself_wins(tmp_path):
+def test_an_override_for_the_crate_itself_wins():
     text = """[package]
 name = "game"
 [profile.release.package.game]
@@ -79,24 +80,24 @@ debug = false
 inherits = "release"
 debug = true
 """
-    path = project(tmp_path, {"Cargo.toml": text})
+    path = project({"Cargo.toml": text})
     assert config(path, "--abi", "x86", "--variant", "profiling")["debug_info"] == "none"
 
 
-def test_a_cfg_table_brings_in_the_abis_that_it_reaches(tmp_path):
+def test_a_cfg_table_brings_in_the_abis_that_it_reaches():
     text = """[target.x86_64-linux-android]
 linker = "clang"
 [target.'cfg(target_arch = "arm")']
 rustflags = ["-Cforce-frame-pointers"]
 """
-    found = configs(project(tmp_path, {".cargo/config.toml": text}))
+    found = configs(project({".cargo/config.toml": text}))
     assert {c["abi"]: c["frame_pointers"] for c in found} == {
         "armeabi-v7a": "kept",
         "x86_64": "omitted",
     }
 
 
-def test_an_override_does_not_inherit_strip(tmp_path):
+def test_an_override_does_not_inherit_strip():
     text = """[package]
 name = "game"
 [profile.release]
@@ -105,4 +106,18 @@ strip = true
 [profile.release.package.game]
 opt-level = 2
 """
-    assert config(project(tmp_path, {"Cargo.toml": text}), "--abi", "x86")["debug_info"] == "full"
+    assert config(project({"Cargo.toml": text}), "--abi", "x86")["debug_info"] == "full"
+
+
+def test_a_crate_deep_in_the_tree_takes_the_workspaces_profile():
+    files = {
+        "a/b/c/d/e/f/Cargo.toml": '[package]\nname = "game"\n[profile.release]\ndebug = true\n',
+        "Cargo.toml": "[workspace]\n",
+    }
+    assert config(project(files), "--abi", "x86")["debug_info"] == "none"
+
+
+def test_the_number_of_targets_is_limited():
+    text = "".join(f"[target.i686-linux-n{number}]\n" for number in range(100_000))
+    result = capped("check", project({".cargo/config.toml": text}))
+    assert result.status == 2 and "more than 64 targets" in result.err

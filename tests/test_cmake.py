@@ -5,9 +5,11 @@ import os
 import random
 import re
 import shlex
+from pathlib import Path
 
 import pytest
-from support.configs import config, configs, project, refusal, remarks, where
+from support.caps import capped
+from support.configs import config, configs, origin_of, project, refusal, remarks
 from support.tool import FIXTURES, need, run
 from support.toolchain import LLVM
 
@@ -58,6 +60,9 @@ if(ANDROID_ABI MATCHES "^arm(eabi|64)" AND NOT (MSVC OR NOT FAST))
 elseif("${ANDROID_ABI}" STREQUAL "x86_64")
   flag(intel)
 endif()
+set(STORED -fx-old CACHE STRING "")
+set_property(CACHE STORED PROPERTY VALUE -fx-stored)
+target_compile_options(game PRIVATE ${STORED})
 set(CMAKE_SHARED_LINKER_FLAGS "${CMAKE_SHARED_LINKER_FLAGS} -Wl,-xlate")
 set(CMAKE_C_FLAGS "${CMAKE_C_FLAGS} -fx-late")
 """
@@ -84,6 +89,10 @@ target_link_libraries(inner PRIVATE -Wl,-xinner)
 
 def compared(words):
     return [word for word in words if COMPARED.match(word)]
+
+
+def in_source_folder(files):
+    return Path(project({f"src/{name}": text for name, text in files.items()})).resolve()
 
 
 def assert_same_as_cmake(top, abi, build_type):
@@ -127,9 +136,9 @@ def assert_same_as_cmake(top, abi, build_type):
 
 
 @pytest.mark.parametrize("abi, build_type", [("armeabi-v7a", "Release"), ("x86_64", "Debug")])
-def test_flags_are_those_of_cmake(tmp_path, abi, build_type):
+def test_flags_are_those_of_cmake(abi, build_type):
     files = {"CMakeLists.txt": HEAD + LANGUAGE, "helpers.cmake": HELPERS, "sub/CMakeLists.txt": SUB}
-    assert_same_as_cmake(project(tmp_path / "src", {**files, **SOURCES}), abi, build_type)
+    assert_same_as_cmake(in_source_folder({**files, **SOURCES}), abi, build_type)
 
 
 def random_condition(rng):
@@ -150,7 +159,7 @@ def random_condition(rng):
     return " ".join(words)
 
 
-def test_random_projects_match_cmake(tmp_path):
+def test_random_projects_match_cmake():
     rng = random.Random(1)
     lines = ["set(A ON)", "set(B 0)", "set(V x)"]
     for index in range(40):
@@ -165,20 +174,17 @@ def test_random_projects_match_cmake(tmp_path):
             if index:
                 choices.append(f"target_link_libraries(t{index} {scope} t{rng.randrange(index)})")
             lines += [f"if({random_condition(rng)})", rng.choice(choices), "endif()"]
-    top = project(tmp_path / "src", {"CMakeLists.txt": HEAD + "\n".join(lines), **SOURCES})
+    top = in_source_folder({"CMakeLists.txt": HEAD + "\n".join(lines), **SOURCES})
     assert_same_as_cmake(top, "x86_64", "Release")
 
 
-def game(tmp_path, text, abi="x86_64"):
-    return config(project(tmp_path, {"CMakeLists.txt": text}), "--abi", abi)
+def game(text, abi="x86_64"):
+    return config(project({"CMakeLists.txt": text}), "--abi", abi)
 
 
-def test_a_flag_keeps_the_line_where_it_was_written(tmp_path):
+def test_a_flag_keeps_the_line_where_it_was_written():
     text = f'set(A "-O2\n  {OMIT}")\nset(CMAKE_C_FLAGS "${{CMAKE_C_FLAGS}} ${{A}}")\n'
-    assert where(game(tmp_path, HEAD + text + GAME)["units"][0]["flags"], OMIT) == (
-        "CMakeLists.txt",
-        4,
-    )
+    assert origin_of(game(HEAD + text + GAME), OMIT) == ("CMakeLists.txt", 4)
 
 
 @pytest.mark.parametrize(
@@ -219,21 +225,27 @@ def test_a_flag_keeps_the_line_where_it_was_written(tmp_path):
             f"check_c_compiler_flag({KEEP} OK)\nif(OK)\nadd_compile_options({KEEP})\nendif()",
             "kept",
         ),
+        (f"add_compile_options({KEEP} -Xclang -mframe-pointer=$ENV{{A}})", "unknown"),
+        (
+            f"if($ENV{{A}})\nmacro(m)\nadd_compile_options({OMIT})\nendmacro()\nelse()\n"
+            f"macro(m)\nadd_compile_options({KEEP})\nendmacro()\nendif()\nm()",
+            "unknown",
+        ),
     ],
 )
-def test_only_what_can_change_the_answer_makes_it_unknown(tmp_path, text, expected):
-    assert game(tmp_path, f"{HEAD}{text}\n{GAME}")["frame_pointers"] == expected
+def test_only_what_can_change_the_answer_makes_it_unknown(text, expected):
+    assert game(f"{HEAD}{text}\n{GAME}")["frame_pointers"] == expected
 
 
-def test_arm_mode_counts_only_before_project(tmp_path):
+def test_arm_mode_counts_only_before_project():
     mode = "set(ANDROID_ARM_MODE arm)\n"
-    assert game(tmp_path, mode + HEAD + GAME, "armeabi-v7a")["encoding"] == "arm"
-    assert game(tmp_path, HEAD + mode + GAME, "armeabi-v7a")["encoding"] == "thumb"
+    assert game(mode + HEAD + GAME, "armeabi-v7a")["encoding"] == "arm"
+    assert game(HEAD + mode + GAME, "armeabi-v7a")["encoding"] == "thumb"
 
 
-def test_an_abi_that_the_project_refuses_is_left_out(tmp_path):
+def test_an_abi_that_the_project_refuses_is_left_out():
     text = "if(NOT ANDROID_ABI STREQUAL x86)\nmessage(FATAL_ERROR no)\nendif()\n"
-    assert config(project(tmp_path, {"CMakeLists.txt": HEAD + text + GAME}))["abi"] == "x86"
+    assert config(project({"CMakeLists.txt": HEAD + text + GAME}))["abi"] == "x86"
 
 
 @pytest.mark.parametrize(
@@ -251,16 +263,78 @@ def test_an_abi_that_the_project_refuses_is_left_out(tmp_path):
         ('while(1) set(A "${A}${A}x") endwhile()', "expand without end"),
     ],
 )
-def test_bad_input_names_its_line(tmp_path, text, cause):
-    message = refusal(project(tmp_path, {"CMakeLists.txt": HEAD + text}))
+def test_bad_input_names_its_line(text, cause):
+    message = refusal(project({"CMakeLists.txt": HEAD + text}))
     assert "CMakeLists.txt:3: " in message and cause in message
 
 
-def test_a_target_from_a_package_gets_a_remark(tmp_path):
+def test_a_target_from_a_package_gets_a_remark():
     text = """project(game C)
 add_library(game SHARED a.c)
 target_link_libraries(game log Threads::Threads)
 target_link_libraries(game oboe::oboe)
 """
-    path = project(tmp_path, {"CMakeLists.txt": text})
+    path = project({"CMakeLists.txt": text})
     assert remarks(path)["args-not-read"] == [("CMakeLists.txt", 4)]
+
+
+UNNAMED = "file(STRINGS sources.txt FILES)\nadd_library(game SHARED %s ${FILES})\n"
+FOR_CXX = f"add_compile_options({OMIT} $<$<COMPILE_LANGUAGE:CXX>:{KEEP}>)\n"
+
+
+@pytest.mark.parametrize(
+    "text, expected",
+    [
+        (
+            HEAD + GAME + f"set_target_properties($ENV{{T}} PROPERTIES COMPILE_FLAGS {OMIT})",
+            "unknown",
+        ),
+        (
+            HEAD + GAME + f"set_property(TARGET $ENV{{T}} APPEND PROPERTY COMPILE_OPTIONS {OMIT})",
+            "unknown",
+        ),
+        (HEAD + GAME + "set_property(TARGET $ENV{T} PROPERTY COMPILE_OPTIONS -Wall)", "kept"),
+        (
+            HEAD
+            + UNNAMED % "a.c"
+            + f"set_property(SOURCE ${{FILES}} PROPERTY COMPILE_FLAGS {OMIT})",
+            "omitted",
+        ),
+        (HEAD + FOR_CXX + UNNAMED % "", "unknown"),
+        (HEAD + FOR_CXX + UNNAMED % "c.cpp", "unknown"),
+        ("project(game CXX)\n" + FOR_CXX + UNNAMED % "", "kept"),
+        ("project(game C)\n" + FOR_CXX + UNNAMED % "", "omitted"),
+        ("project(game CXX)\nenable_language(C)\n" + FOR_CXX + UNNAMED % "", "unknown"),
+    ],
+)
+def test_targets_and_sources_whose_names_are_not_known(text, expected):
+    assert game(text, "arm64-v8a")["frame_pointers"] == expected
+
+
+def test_the_latest_platform_is_linked_without_no_rosegment():
+    found = game("set(ANDROID_PLATFORM latest)\n" + HEAD + GAME)
+    for_linker = [flag["text"] for flag in found["link_flags"] if flag["text"].startswith("-Wl,")]
+    assert for_linker == ["-Wl,--build-id=sha1"]
+
+
+def numbered(line, count):
+    return "".join(line.format(number) for number in range(count))
+
+
+WORDS = numbered(" w{}", 100_000)
+LARGE = {
+    "remarks": "add_subdirectory(a)\n" * 200_000,
+    "packages": numbered("find_package(p{})\n", 150_000),
+    "keywords": f'cmake_parse_arguments(A "{WORDS.replace(" ", ";")}" "" "" {WORDS.upper()})\n',
+    "definitions": f"add_definitions({WORDS})\nremove_definitions({WORDS.upper()})\n",
+    "properties": f"set_source_files_properties({WORDS} PROPERTIES {WORDS})\n",
+}
+
+
+@pytest.mark.parametrize("kind", LARGE)
+def test_work_is_not_quadratic(kind):
+    """Quadratic work would pass the cap many times over. The error at the end spares the report."""
+    path = project({"CMakeLists.txt": HEAD + LARGE[kind] + "set(A ${x)"})
+    result = capped("check", path, "--abi", "x86")
+    cause = "no closing" if kind in ("remarks", "packages") else "endless loop"
+    assert result.status == 2 and cause in result.err, result

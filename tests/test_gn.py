@@ -3,12 +3,13 @@
 import random
 
 import pytest
-from support.build_flags import (
+from support.configs import (
     audit,
     compile_flags,
     config_of,
     link_flags,
     origin_of,
+    project,
     refusal,
     said_at,
 )
@@ -18,7 +19,7 @@ ANDROID = 'target_os = "android"\nis_debug = false\n'
 
 
 def android(cpu, lines):
-    return audit({"args.gn": f'{ANDROID}target_cpu = "{cpu}"\n{lines}\n'})
+    return audit(project({"args.gn": f'{ANDROID}target_cpu = "{cpu}"\n{lines}\n'}))
 
 
 def assert_same_as_gn(text):
@@ -30,7 +31,7 @@ def assert_same_as_gn(text):
         'toolchain("t") { tool("stamp") { command = "true" } }\ngroup("all") {}\n'
         'write_file("$root_build_dir/result.txt", extra_cflags, "list lines")\n',
     )
-    ours = compile_flags(config_of(audit({"out/args.gn": text}, "--abi", "x86")))[1:]
+    ours = compile_flags(config_of(audit(project({"out/args.gn": text}), "--abi", "x86")))[1:]
     run("gn", "gen", "out")
     with open("out/result.txt") as result:
         assert ours == result.read().splitlines()
@@ -134,4 +135,4 @@ def test_real_arguments_are_not_taken_for_misspellings():
     ],
 )
 def test_bad_arguments_are_refused(text, message):
-    assert message in refusal({"args.gn": text})
+    assert message in refusal(project({"args.gn": text}))

@@ -1,7 +1,10 @@
 """Gradle scripts, in Groovy and Kotlin."""
 
+import json
+
 import pytest
-from support.configs import config, configs, project, refusal, remarks, where, written
+from support.caps import capped
+from support.configs import config, configs, origin_of, project, refusal, remarks, written
 
 REMARK_RULES = ("args-packaging", "args-no-effect", "args-not-read")
 GROOVY = """plugins { id 'com.android.application' }
@@ -70,22 +73,22 @@ AROUND = {
 
 
 @pytest.mark.parametrize("name, text", [("build.gradle", GROOVY), ("build.gradle.kts", KOTLIN)])
-def test_a_variant_merges_its_layers_and_its_cmake_project(tmp_path, name, text):
-    settings = project(tmp_path, {**AROUND, f"app/{name}": text})
+def test_a_variant_merges_its_layers_and_its_cmake_project(name, text):
+    settings = project({**AROUND, f"app/{name}": text})
     game = config(settings, "--variant", "freePlayProfile")
     flags = game["units"][0]["flags"]
     expected = (
         "-fa -ftuned -fb -fplay -ffree -fomit-frame-pointer -frelease -fno-omit-frame-pointer"
     )
     assert written(flags) == expected.split()
-    assert where(flags, "-fomit-frame-pointer") == (name, 18)
+    assert origin_of(game, "-fomit-frame-pointer") == (name, 18)
     assert (game["output"], game["abi"], game["min_sdk"]) == ("libgame.so", "x86_64", 26)
-    by_default = {c["variant"]: c["frame_pointers"] for c in configs(tmp_path / "app" / name)}
+    by_default = {c["variant"]: c["frame_pointers"] for c in configs(f"app/{name}")}
     assert by_default == {"freePlayRelease": "omitted", "paidPlayRelease": "omitted"}
     assert "paidPlayProfile" in refusal(settings, "--variant", "absent")
 
 
-def test_ndk_build_gets_the_flags_and_the_abis(tmp_path):
+def test_ndk_build_gets_the_flags_and_the_abis():
     script = """android {
         defaultConfig { externalNativeBuild { ndkBuild { cFlags '-fomit-frame-pointer' } } }
         splits { abi { enable true; reset(); include 'x86' } }
@@ -94,9 +97,9 @@ def test_ndk_build_gets_the_flags_and_the_abis(tmp_path):
         "LOCAL_PATH := $(call my-dir)\ninclude $(CLEAR_VARS)\nLOCAL_MODULE := game\n"
         "LOCAL_SRC_FILES := a.c\ninclude $(BUILD_SHARED_LIBRARY)\n"
     )
-    game = config(project(tmp_path, {"build.gradle": script, "jni/Android.mk": makefile}))
+    game = config(project({"build.gradle": script, "jni/Android.mk": makefile}))
     assert (game["module"], game["abi"]) == ("game", "x86")
-    assert where(game["units"][0]["flags"], "-fomit-frame-pointer") == ("build.gradle", 2)
+    assert origin_of(game, "-fomit-frame-pointer") == ("build.gradle", 2)
 
 
 @pytest.mark.parametrize(
@@ -105,7 +108,8 @@ def test_ndk_build_gets_the_flags_and_the_abis(tmp_path):
         ('cFlags "-DSTAMP=${stamp()}"', "kept"),
         ("if (System.getenv('CI')) cFlags '-Wall'", "kept"),
         ("if (false) { cFlags '-g' } else if (true) cFlags '-fomit-frame-pointer'", "omitted"),
-        ("cppFlags += cFlags", "kept"),
+        ("cppFlags.clear()", "unknown"),
+        ("cppFlags.clear(); cppFlags += cFlags", "kept"),
         ("cFlags moreFlags()", "unknown"),
         ("[cFlags, cppFlags].each { it << '-fomit-frame-pointer' }", "unknown"),
         ("listOf(cFlags).forEach { it += '-fomit-frame-pointer' }", "unknown"),
@@ -113,12 +117,12 @@ def test_ndk_build_gets_the_flags_and_the_abis(tmp_path):
         ("['-fomit-frame-pointer'].each { cFlags it }", "unknown"),
     ],
 )
-def test_only_what_can_change_the_answer_makes_it_unknown(tmp_path, more, expected):
+def test_only_what_can_change_the_answer_makes_it_unknown(more, expected):
     script = f"""android.defaultConfig.externalNativeBuild.cmake {{
-        cFlags '-fno-omit-frame-pointer'
+        cFlags '-fno-omit-frame-pointer'; cppFlags '-fno-omit-frame-pointer'
         {more}
     }}"""
-    found = config(project(tmp_path, {"build.gradle": script}), "--abi", "x86")
+    found = config(project({"build.gradle": script}), "--abi", "x86")
     assert found["frame_pointers"] == expected
 
 
@@ -133,8 +137,8 @@ def test_only_what_can_change_the_answer_makes_it_unknown(tmp_path, more, expect
         ("def a = 'x'" + "; a += a" * 40, "without end"),
     ],
 )
-def test_bad_input_names_its_line(tmp_path, text, cause):
-    message = refusal(project(tmp_path, {"build.gradle": f"\n{text}\n"}))
+def test_bad_input_names_its_line(text, cause):
+    message = refusal(project({"build.gradle": f"\n{text}\n"}))
     assert "build.gradle:2: " in message and cause in message
 
 
@@ -146,8 +150,8 @@ KEEPING = """android {
 PLAIN_CMAKE = {"CMakeLists.txt": "project(game C)\nadd_library(game SHARED a.c)\n"}
 
 
-def test_a_native_build_file_that_is_missing_may_change_anything(tmp_path):
-    path = project(tmp_path, {"build.gradle": KEEPING})
+def test_a_native_build_file_that_is_missing_may_change_anything():
+    path = project({"build.gradle": KEEPING})
     found = config(path, "--abi", "armeabi-v7a")
     assert {found[key] for key in ("frame_pointers", "encoding", "debug_info")} == {"unknown"}
     assert remarks(path, "--abi", "x86")["args-frames-unknown"] == [("build.gradle", 3)]
@@ -157,8 +161,8 @@ def test_a_native_build_file_that_is_missing_may_change_anything(tmp_path):
     "script, expected",
     [("native.gradle", "unknown"), ("https://example.com/publish.gradle", "kept")],
 )
-def test_a_missing_script_of_the_projects_own_may_add_flags(tmp_path, script, expected):
-    path = project(tmp_path, {"build.gradle": f"apply from: '{script}'\n{KEEPING}", **PLAIN_CMAKE})
+def test_a_missing_script_of_the_projects_own_may_add_flags(script, expected):
+    path = project({"build.gradle": f"apply from: '{script}'\n{KEEPING}", **PLAIN_CMAKE})
     assert config(path, "--abi", "x86")["frame_pointers"] == expected
     assert remarks(path)["args-not-read"] == [("build.gradle", 1)]
 
@@ -182,18 +186,18 @@ android { buildTypes { release { externalNativeBuild { cmake { cFlags '%s' } } }
     ],
 )
 @pytest.mark.parametrize("flag, expected", [("-fomit-frame-pointer", "unknown"), ("-Wall", "kept")])
-def test_a_convention_plugin_counts_if_its_flags_matter(tmp_path, source, text, flag, expected):
+def test_a_convention_plugin_counts_if_its_flags_matter(source, text, flag, expected):
     settings = "pluginManagement { includeBuild('logic') }\n"
     files = {"build.gradle": KEEPING, "settings.gradle": settings, source: text % flag}
-    path = project(tmp_path, {**files, **PLAIN_CMAKE})
+    path = project({**files, **PLAIN_CMAKE})
     assert config(path, "--abi", "x86")["frame_pointers"] == expected
     if expected == "unknown":
         assert remarks(path, "--abi", "x86")["args-frames-unknown"] == [(source.split("/")[-1], 4)]
 
 
-def test_ndk_builds_arm_mode_may_be_an_argument(tmp_path):
+def test_ndk_builds_arm_mode_may_be_an_argument():
     script = "android.defaultConfig.externalNativeBuild.ndkBuild.arguments 'LOCAL_ARM_MODE=arm'"
-    found = config(project(tmp_path, {"build.gradle": script}), "--abi", "armeabi-v7a")
+    found = config(project({"build.gradle": script}), "--abi", "armeabi-v7a")
     assert found["encoding"] == "arm"
 
 
@@ -212,19 +216,67 @@ def test_ndk_builds_arm_mode_may_be_an_argument(tmp_path):
         ("buildTypes.release { profileable false }", "args-packaging"),
         ("buildTypes.release { profileable true; debuggable true }", "args-no-effect"),
         ("buildTypes.release { profileable true }", None),
-        (
-            "defaultConfig.externalNativeBuild.cmake.cppFlags '-fno-omit-frame-pointer'",
-            "args-not-read",
-        ),
     ],
 )
-def test_settings_that_are_no_flags_get_a_remark(tmp_path, line, rule):
+def test_settings_that_are_no_flags_get_a_remark(line, rule):
     script = f"android {{ defaultConfig.externalNativeBuild.cmake.arguments '-DA=1'\n{line}\n}}"
-    found = remarks(project(tmp_path, {"build.gradle": script}))
+    found = remarks(project({"build.gradle": script}))
     said = {name: found[name] for name in REMARK_RULES if name in found}
     assert said == ({rule: [("build.gradle", 2)]} if rule else {})
 
 
-def test_a_module_at_the_top_is_not_named_after_the_checkout(tmp_path):
-    path = project(tmp_path, {"build.gradle": KEEPING})
+def test_a_module_at_the_top_is_not_named_after_the_checkout():
+    path = project({"build.gradle": KEEPING})
     assert config(path, "--abi", "x86")["module"] == "build.gradle"
+
+
+def test_cpp_flags_alone_say_nothing_of_c_sources():
+    script = "android.defaultConfig.externalNativeBuild.cmake.cppFlags '-fno-omit-frame-pointer'"
+    path = project({"build.gradle": f"android.ndkVersion '27.1.1'\n{script}"})
+    assert config(path, "--abi", "x86")["frame_pointers"] == "unknown"
+    assert config(path, "--abi", "arm64-v8a")["frame_pointers"] == "kept"
+
+
+@pytest.mark.parametrize(
+    "code, expected",
+    [
+        ("tune { options -> options.cFlags '%s' }", "unknown"),
+        ("if (ci()) android.defaultConfig.externalNativeBuild.ndkBuild.cFlags '%s'", "unknown"),
+        ("android.defaultConfig.externalNativeBuild.ndkBuild.cFlags '%s'", "omitted"),
+    ],
+)
+def test_flags_for_ndk_build_outrank_application_mk_even_if_only_possible(code, expected):
+    files = {
+        "build.gradle": "android.externalNativeBuild.ndkBuild.path 'Android.mk'\n"
+        + code % "-fomit-frame-pointer",
+        "Android.mk": "LOCAL_MODULE := a\nLOCAL_SRC_FILES := a.c\ninclude $(BUILD_SHARED_LIBRARY)",
+        "Application.mk": "APP_CFLAGS := -fno-omit-frame-pointer",
+    }
+    assert config(project(files), "--abi", "arm64-v8a")["frame_pointers"] == expected
+
+
+def test_a_module_deep_in_the_tree_still_gets_the_roots_flags():
+    folder = "a/b/c/d/e/f/"
+    root = "subprojects { android.externalNativeBuild.cmake.cFlags '-fomit-frame-pointer' }"
+    files = {
+        folder + "build.gradle": KEEPING.replace("-fno-omit-frame-pointer", "-Wall"),
+        folder + "CMakeLists.txt": PLAIN_CMAKE["CMakeLists.txt"],
+        "settings.gradle": "",
+        "build.gradle": root,
+    }
+    assert config(project(files), "--abi", "arm64-v8a")["frame_pointers"] == "unknown"
+
+
+def test_a_plugin_is_found_behind_thousands_of_other_files():
+    files = {"build.gradle": KEEPING, "buildSrc/z.gradle": SCRIPT_PLUGIN % "-fomit-frame-pointer"}
+    others = {f"buildSrc/{number}.txt": "" for number in range(4100)}
+    path = project({**files, **others, **PLAIN_CMAKE})
+    assert config(path, "--abi", "x86")["frame_pointers"] == "unknown"
+
+
+def test_a_moved_project_is_read_once_among_many():
+    settings = "".join(f"include ':absent{number}'\n" for number in range(60_000))
+    settings += "include ':game', 'game'\nproject(':game').projectDir = file(\"$rootDir/moved\")\n"
+    files = {"settings.gradle": settings, "moved/build.gradle": KEEPING}
+    result = capped("check", project(files), "--abi", "x86", "--format", "json")
+    assert [entry["module"] for entry in json.loads(result.out)["configs"]] == ["moved"]

@@ -5,7 +5,7 @@ import random
 from pathlib import Path
 
 import pytest
-from support.build_flags import audit, compile_flags, config_of, refusal
+from support.configs import audit, compile_flags, config_of, project, refusal
 from support.tool import run, write
 
 MODULE = """
@@ -20,7 +20,7 @@ WORDS = "a b ab a.c b.c x/a.o x/y/b -O2 -g .c no".split()
 
 
 def our_flags(body):
-    report = audit({"Android.mk": body + MODULE}, "--abi", "x86")
+    report = audit(project({"Android.mk": body + MODULE}), "--abi", "x86")
     flags = config_of(report)["units"][0]["flags"]
     return flags[[flag["text"] for flag in flags].index("BEGIN") + 1 :]
 
@@ -148,7 +148,9 @@ def test_undecided_conditions_cover_every_outcome(seed):
     "line", ["RESULT := $(shell touch ran)", "RESULT != touch ran", "RESULT := `touch ran`"]
 )
 def test_commands_are_never_run(line):
-    report = audit({"Android.mk": "$(file >ran,x)\n" + line + MODULE}, "--abi", "arm64-v8a")
+    report = audit(
+        project({"Android.mk": "$(file >ran,x)\n" + line + MODULE}), "--abi", "arm64-v8a"
+    )
     assert config_of(report)["frame_pointers"] == "unknown"
     assert "touch ran" in compile_flags(config_of(report))[-1]
     assert not Path("ran").exists()
@@ -173,4 +175,4 @@ def test_commands_are_never_run(line):
     ],
 )
 def test_bad_makefiles_are_refused(body, message):
-    assert message in refusal({"Android.mk": body + MODULE})
+    assert message in refusal(project({"Android.mk": body + MODULE}))

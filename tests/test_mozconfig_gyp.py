@@ -3,7 +3,7 @@
 from pathlib import Path
 
 import pytest
-from support.build_flags import audit, compile_flags, config_of, origin_of, refusal
+from support.configs import audit, compile_flags, config_of, link_flags, origin_of, project, refusal
 from support.tool import run
 
 TARGET = "ac_add_options --target=x86_64-linux-android\n"
@@ -19,7 +19,7 @@ def test_shell_against_sh():
     export CPPFLAGS="$A \
         $B $C ${D}"
     """
-    config = config_of(audit({"mozconfig": script, "more.sh": "D=-Dg\n"}))
+    config = config_of(audit(project({"mozconfig": script, "more.sh": "D=-Dg\n"})))
     real = run("sh", "-c", "ac_add_options() { :; }; . ./mozconfig; echo $CPPFLAGS").split()
     assert [flag for flag in compile_flags(config) if flag.startswith("-D")] == real
     assert origin_of(config, "-Dg") == ("more.sh", 1)
@@ -43,9 +43,33 @@ def test_shell_against_sh():
     ],
 )
 def test_mozilla_frame_pointers(lines, frames):
-    config = config_of(audit({"mozconfig": TARGET + lines}))
+    config = config_of(audit(project({"mozconfig": TARGET + lines})))
     assert (config["abi"], config["frame_pointers"]) == ("x86_64", frames)
     assert not Path("ran").exists()
+
+
+@pytest.mark.parametrize(
+    "lines, milestone, expected",
+    [
+        ("", "140.0a1", "-Wl,--build-id=uuid"),
+        ("", "140.0", "-Wl,--icf=safe -Wl,--build-id=sha1"),
+        ("export MOZILLA_OFFICIAL=1", "140.0a1", "-Wl,--icf=safe -Wl,--build-id=sha1"),
+        ("ac_add_options --enable-release --disable-icf", "140.0a1", "-Wl,--build-id=sha1"),
+        ("ac_add_options --enable-linker=gold", "140.0a1", "-Wl,--build-id=uuid -fuse-ld=gold"),
+        ("LDFLAGS=-Wl,--build-id=none", "140.0a1", "-Wl,--build-id=none -Wl,--build-id=uuid"),
+    ],
+)
+def test_mozilla_link_flags(lines, milestone, expected):
+    """As flags.configure and finalize-flags.configure have them."""
+    config = config_of(
+        audit(project({"mozconfig": TARGET + lines, "config/milestone.txt": milestone}))
+    )
+    assert link_flags(config) == ["-Wl,--no-rosegment", *expected.split()]
+
+
+def test_mozilla_takes_debug_flags_from_the_environment():
+    config = config_of(audit(project({"mozconfig": TARGET + "export MOZ_DEBUG_FLAGS=-g1"})))
+    assert config["debug_info"] == "lines"
 
 
 def test_mozilla_arm_options():
@@ -53,7 +77,7 @@ def test_mozilla_arm_options():
         "ac_add_options --enable-project=mobile/android --target=arm --with-thumb=no\n"
         'ac_add_options --enable-optimize="-O1 -fno-inline" --disable-debug-symbols\n'
     )
-    config = config_of(audit({".mozconfig": text}))
+    config = config_of(audit(project({".mozconfig": text})))
     assert (config["abi"], config["encoding"], config["debug_info"]) == (
         "armeabi-v7a",
         "arm",
@@ -71,13 +95,15 @@ def test_mozilla_arm_options():
     ],
 )
 def test_gyp_profiling(name, text):
-    config = config_of(audit({name: text}))
+    config = config_of(audit(project({name: text})))
     assert (config["frame_pointers"], config["encoding"]) == ("kept", "arm")
     assert origin_of(config, "-mapcs-frame") == (name, 2)
 
 
 def test_gyp_defaults():
-    config = config_of(audit({"chromium.gyp_env": "{'GYP_DEFINES': 'OS=android fastbuild=1'}"}))
+    config = config_of(
+        audit(project({"chromium.gyp_env": "{'GYP_DEFINES': 'OS=android fastbuild=1'}"}))
+    )
     found = [config[key] for key in ("abi", "frame_pointers", "encoding", "debug_info")]
     assert found == ["armeabi-v7a", "omitted", "thumb", "none"]
 
@@ -93,4 +119,4 @@ def test_gyp_defaults():
     ],
 )
 def test_bad_scripts_are_refused(name, text, message):
-    assert message in refusal({name: text})
+    assert message in refusal(project({name: text}))

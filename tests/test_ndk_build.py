@@ -1,7 +1,7 @@
 """ndk-build projects. Expected flags and their order are those of the NDK's build/core scripts."""
 
 import pytest
-from support.build_flags import audit, compile_flags, config_of, link_flags, origin_of, said_at
+from support.configs import audit, compile_flags, config_of, link_flags, origin_of, project, said_at
 from support.tool import check
 
 KEEP, OMIT = "-fno-omit-frame-pointer", "-fomit-frame-pointer"
@@ -13,13 +13,13 @@ def module(name, *lines, kind="BUILD_SHARED_LIBRARY", sources="a.c"):
     return "\n".join([*head, *lines, f"include $({kind})", ""])
 
 
-def project(android, application="APP_ABI := armeabi-v7a\n", **more):
+def audit_jni(android, application="APP_ABI := armeabi-v7a\n", **more):
     files = {"jni/Android.mk": TOP + android, "jni/Application.mk": application}
-    return audit({**files, **{f"jni/{name}.mk": text for name, text in more.items()}})
+    return audit(project({**files, **{f"jni/{name}.mk": text for name, text in more.items()}}))
 
 
 def test_defaults():
-    report = project(module("game"), "")
+    report = audit_jni(module("game"), "")
     assert [c["abi"] for c in report["configs"]] == ["armeabi-v7a", "arm64-v8a", "x86", "x86_64"]
     arm = config_of(report, abi="armeabi-v7a")
     assert (arm["encoding"], arm["debug_info"], arm["output"]) == ("thumb", "full", "libgame.so")
@@ -28,7 +28,7 @@ def test_defaults():
 
 
 def test_order_of_flags():
-    report = project(
+    report = audit_jni(
         "TARGET_CFLAGS += -D1\nTARGET_thumb_release_CFLAGS += -D2\n"
         + module(
             "game",
@@ -47,7 +47,7 @@ def test_order_of_flags():
 
 
 def test_a_flag_keeps_its_line_through_variables_and_functions():
-    report = project(
+    report = audit_jni(
         "include $(LOCAL_PATH)/tuning.mk\n" + module("game", "LOCAL_CFLAGS := $(sort $(TUNING))"),
         tuning=f"TUNING = -O2 \\\n  {OMIT}\n",
     )
@@ -64,7 +64,7 @@ def test_a_flag_keeps_its_line_through_variables_and_functions():
     ],
 )
 def test_arm_mode(setting, sources, thumb):
-    game = config_of(project(module("game", setting, sources=sources)))
+    game = config_of(audit_jni(module("game", setting, sources=sources)))
     assert ["-mthumb" in compile_flags(game, i) for i in range(len(game["units"]))] == thumb
 
 
@@ -72,7 +72,7 @@ def test_application_settings():
     settings = (
         "APP_ABI := all64\nAPP_OPTIM := debug\nAPP_PLATFORM := android-30\nAPP_MODULES := b\n"
     )
-    report = project(module("a") + module("b"), settings)
+    report = audit_jni(module("a") + module("b"), settings)
     game = config_of(report, abi="x86_64")
     assert (game["module"], game["min_sdk"]) == ("b", 30)
     assert origin_of(game, "-O0") == ("Application.mk", 2)
@@ -82,14 +82,14 @@ def test_application_settings():
 
 def test_application_alone_with_gcc():
     text = f"APP_ABI := x86\nNDK_TOOLCHAIN_VERSION := 4.9\nAPP_CFLAGS += {KEEP}\n"
-    config = config_of(audit({"Application.mk": text}))
+    config = config_of(audit(project({"Application.mk": text})))
     assert (config["frame_pointers"], config["units"][0]["compiler"]) == ("kept", "gcc")
 
 
 def test_a_debuggable_manifest_turns_optimisation_off():
     manifest = '<manifest><application android:debuggable="true"/></manifest>'
     files = {"jni/Android.mk": module("game"), "AndroidManifest.xml": manifest}
-    assert "-O0" in compile_flags(config_of(audit(files, "--abi", "x86")))
+    assert "-O0" in compile_flags(config_of(audit(project(files), "--abi", "x86")))
 
 
 def test_subdirectories_and_imports_under_a_path_with_spaces():
@@ -105,7 +105,7 @@ def test_subdirectories_and_imports_under_a_path_with_spaces():
             "codec", f"LOCAL_EXPORT_CFLAGS := {OMIT}", kind="PREBUILT_STATIC_LIBRARY"
         ),
     }
-    found = {c["module"]: c["frame_pointers"] for c in audit(files)["configs"]}
+    found = {c["module"]: c["frame_pointers"] for c in audit(project(files))["configs"]}
     assert found == {"a": "kept", "b": "omitted"}
     part = config_of(check("my app/jni/a/Android.mk"))
     assert (part["module"], part["abi"], part["frame_pointers"]) == ("a", "x86", "kept")
@@ -131,12 +131,12 @@ def test_subdirectories_and_imports_under_a_path_with_spaces():
     ],
 )
 def test_what_cannot_be_resolved(lines, expected):
-    report = project(module("game", lines), "APP_ABI := arm64-v8a\n")
+    report = audit_jni(module("game", lines), "APP_ABI := arm64-v8a\n")
     assert config_of(report)["frame_pointers"] == expected
 
 
 def test_settings_that_do_nothing():
-    report = project(
+    report = audit_jni(
         f"LOCAL_CFLAGS := {KEEP}\nAPP_CFLAGS += {KEEP}\n" + module("game", f"LOCAL_CFLAG := {KEEP}")
     )
     assert KEEP not in compile_flags(config_of(report))
@@ -148,7 +148,7 @@ def test_settings_that_do_nothing():
 def test_a_variable_left_over_from_another_abi():
     android = f"ifeq ($(TARGET_ARCH),arm)\nFAST := {OMIT}\nendif\n"
     android += module("game", "LOCAL_CFLAGS := $(FAST)")
-    report = project(android, "APP_ABI := armeabi-v7a arm64-v8a\n")
+    report = audit_jni(android, "APP_ABI := armeabi-v7a arm64-v8a\n")
     assert "left over for arm64-v8a" in said_at(report, "Android.mk", 3)
-    report = project(android, "APP_ABI := arm64-v8a armeabi-v7a\n")
+    report = audit_jni(android, "APP_ABI := arm64-v8a armeabi-v7a\n")
     assert "left over" not in said_at(report, "Android.mk", 3)

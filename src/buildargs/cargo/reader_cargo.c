@@ -3,6 +3,7 @@
 #include "buildargs/folders.h"
 
 #define INHERITANCE_LIMIT 32
+#define TARGET_LIMIT 64
 
 static const char *const android_triples[ABI_COUNT] = {
     [ABI_ARMEABI] = "arm-linux-androideabi", [ABI_ARMEABI_V7A] = "armv7-linux-androideabi",
@@ -110,7 +111,8 @@ static void add_triple(const struct cargo *cargo, string_list *triples, const ch
 {
     const enum abi abi = abi_from_triple(triple);
     if (strstr(triple, "-linux-") && !strchr(triple, '(') && android_triples[abi] &&
-        job_wants_abi(cargo->job, abi) && !string_list_has(triples, triple))
+        job_wants_abi(cargo->job, abi) && triples->count <= TARGET_LIMIT &&
+        !string_list_has(triples, triple))
         VECTOR_PUSH(cargo->job->arena, triples, triple);
 }
 
@@ -214,6 +216,8 @@ static bool read_cargo(const struct build_job *job)
                        "Cargo takes profiles only from the root of the workspace",
                        arena_format(job->arena, "move it to %s", cargo.workspace->origin.path)});
     const string_list triples = find_triples(&cargo);
+    if (triples.count > TARGET_LIMIT)
+        return error_set(job->error, "%s: there are more than %d targets", job->path, TARGET_LIMIT);
     VECTOR_EACH(triple, &triples) {
         struct build_module module = describe_crate(&cargo);
         module.abi = abi_from_triple(*triple);

@@ -133,11 +133,13 @@ static void remark_on_hidden(const struct cargo *cargo, const flag_list *hidden,
                              const flag_list *used, const char *triple)
 {
     const struct build_job *job = cargo->job;
+    struct map repeated = {0};
+    VECTOR_EACH(word, used)
+        if (strstr(word->text, "force-"))
+            map_put(job->arena, &repeated, strstr(word->text, "force-"), &repeated);
     VECTOR_EACH(word, hidden) {
-        bool lost = strstr(word->text, "force-frame") || strstr(word->text, "force-unwind");
-        for (size_t index = 0; lost && index < used->count; index++)
-            lost = !strstr(used->items[index].text, strstr(word->text, "force-"));
-        if (!lost)
+        if (!(strstr(word->text, "force-frame") || strstr(word->text, "force-unwind")) ||
+            map_get(&repeated, strstr(word->text, "force-")))
             continue;
         job_remark(
             job,

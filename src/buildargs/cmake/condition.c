@@ -137,7 +137,7 @@ static enum truth test_unary(struct cmake *cmake, const char *test, const struct
     if (string_equal(test, "TARGET")) {
         if (map_get(&cmake->targets, text))
             return TRUTH_YES;
-        return cmake->missed_a_file || cmake->packages.count ? TRUTH_MAYBE : TRUTH_NO;
+        return cmake->missed_a_file || cmake->packages.entries.count ? TRUTH_MAYBE : TRUTH_NO;
     }
     if (!word_is_one_of(test, "EXISTS IS_DIRECTORY"))
         return TRUTH_MAYBE;

@@ -166,6 +166,7 @@ static void freeze_variables(struct cmake *cmake)
     struct table *frozen = table_new(cmake->tracer, NULL);
     frozen->fallback = cmake->cache;
     for (const struct table *scope = cmake->scope; scope; scope = scope->parent) {
+        cmake_afford(cmake, scope->slots.entries.count);
         VECTOR_EACH(entry, &scope->slots.entries) {
             if (!string_starts_with(entry->key, "CMAKE_") ||
                 !(strstr(entry->key, "_FLAGS") || strstr(entry->key, "_BUILD_TYPE")))
@@ -222,6 +223,7 @@ static void imply_project(struct cmake *cmake, struct cmake_block block)
     }
     table_set(cmake->scope, "PROJECT_NAME", cmake_text(cmake, "Project"));
     table_set(cmake->scope, "PROJECT_SOURCE_DIR", cmake_text(cmake, cmake->project->root));
+    cmake->has_c = cmake->has_cxx = true;
     cmake_load_toolchain(cmake);
     if (!stands_alone && has_parent_project(cmake))
         cmake_miss_file(cmake, "the parent directory's CMakeLists.txt");
@@ -232,6 +234,7 @@ void cmake_run_project(struct cmake *cmake)
     const struct cmake_invocation *invocation = cmake->project->invocation;
     enter_directory(cmake, cmake->project->root);
     if (!invocation->path) {
+        cmake->has_c = cmake->has_cxx = true;
         cmake_load_toolchain(cmake);
         return;
     }

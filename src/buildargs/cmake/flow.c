@@ -9,6 +9,8 @@ struct function {
     bool is_macro;
     traced_list signature; /* its name, then its parameters */
     struct cmake_block body;
+    /* The earlier definition, which still holds unless an undecided condition does; or NULL. */
+    const struct function *rival;
 };
 
 static void run_block(struct cmake *cmake, struct cmake_block block);
@@ -215,6 +217,9 @@ static void define_function(struct cmake *cmake, const struct cmake_command *ope
     *function = (struct function){is_named(opener, "macro"), cmake_expand_arguments(cmake),
                                   body_of(opener)};
     const char *name = cmake_upper(cmake, cmake_word(&function->signature, 0));
+    const struct function *earlier = map_get(&cmake->functions, name);
+    if (cmake->tracer->branch && earlier)
+        function->rival = earlier->body.first == function->body.first ? earlier->rival : earlier;
     /* What a definition replaces stays within reach, with an underscore before its name. */
     map_put(cmake->arena, &cmake->functions, arena_format(cmake->arena, "_%s", name),
             map_get(&cmake->functions, name));
@@ -251,6 +256,26 @@ static void call(struct cmake *cmake, const struct function *function, const tra
     cmake->macro_arguments = macro_arguments;
 }
 
+static void call_any(struct cmake *cmake, const struct function *function,
+                     const traced_list *arguments)
+{
+    if (!function->rival) {
+        call(cmake, function, arguments);
+        return;
+    }
+    if (!descend(cmake))
+        return;
+    struct branch *latest = branch_begin(cmake->tracer);
+    call(cmake, function, arguments);
+    const enum cmake_flow first = end_side(cmake, latest);
+    struct branch *earlier = branch_begin(cmake->tracer);
+    call_any(cmake, function->rival, arguments);
+    const enum cmake_flow second = end_side(cmake, earlier);
+    branch_join(latest, earlier);
+    cmake->possible_flow = GREATER(first, second);
+    cmake->depth--;
+}
+
 static const struct cmake_builtin *find_builtin(const char *name)
 {
     static const struct cmake_builtin *const tables[] = {
@@ -271,7 +296,7 @@ static void run_plain(struct cmake *cmake, const struct cmake_command *command)
     const struct function *function = map_get(&cmake->functions, cmake_upper(cmake, command->name));
     const struct cmake_builtin *builtin = find_builtin(command->name + (*command->name == '_'));
     if (function) {
-        call(cmake, function, &arguments);
+        call_any(cmake, function, &arguments);
     } else if (builtin) {
         builtin->run(cmake, &arguments);
     } else if (is_named(command, "return")) {

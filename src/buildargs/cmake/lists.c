@@ -56,7 +56,7 @@ static traced_list without(struct cmake *cmake, const traced_list *arguments,
                            const traced_list *items)
 {
     traced_list kept = {0};
-    cmake->steps += items->count * arguments->count / 1000;
+    cmake_afford(cmake, items->count * arguments->count);
     for (size_t index = 0; index < items->count && cmake->steps <= CMAKE_STEP_LIMIT; index++) {
         const enum truth removed = is_removed(cmake, arguments, items, index);
         const struct traced *item = items->items[index];

@@ -1,8 +1,6 @@
 /* Turns targets into modules, with their flags in the order of CMake's command lines. */
 #include "buildargs/cmake/state.h"
 
-#include <strings.h>
-
 /* A target that another one uses. */
 struct dependency {
     const struct cmake_target *target;
@@ -22,6 +20,7 @@ struct generation {
     struct generator_context context;
     const char *configuration; /* the build type in capitals */
     struct build_module module;
+    struct map static_libraries; /* the names that the module has */
 };
 
 static traced_list items_of(struct generation *generation, const struct cmake_target *target,
@@ -232,65 +231,121 @@ static void add_unit(struct generation *generation, const char *language, const 
 
 static void add_static_library(struct generation *generation, const char *name)
 {
-    if (!string_list_has(&generation->module.static_libraries, name))
+    bool *added = MAP_OBTAIN(generation->cmake->arena, &generation->static_libraries, name, bool);
+    if (!*added)
         VECTOR_PUSH(generation->arena, &generation->module.static_libraries,
                     arena_string(generation->arena, name));
+    *added = true;
 }
 
-/* Where the sources are not known, the languages that the user wrote flags for stand in. */
+static bool has_written_flags(struct generation *generation, const char *language)
+{
+    flag_list flags = {0};
+    generation->context.language = language;
+    add_language_flags(generation, &flags);
+    VECTOR_EACH(flag, &flags)
+        if (flag->source != FLAG_DEFAULT &&
+            !string_starts_with(flag->setting ? flag->setting : "", "ANDROID_"))
+            return true;
+    return false;
+}
+
+static bool same_flags(const flag_list *first, const flag_list *second)
+{
+    bool same = first->count == second->count;
+    for (size_t index = 0; same && index < first->count; index++)
+        same = first->items[index].source == second->items[index].source &&
+               string_equal(first->items[index].text, second->items[index].text);
+    return same;
+}
+
+/* For a language that sources which we cannot name may be in, if its flags are any different. */
+static void add_supposed_unit(struct generation *generation, bool is_c)
+{
+    struct build_module *module = &generation->module;
+    if (!(is_c ? generation->cmake->has_c : generation->cmake->has_cxx))
+        return;
+    add_unit(generation, is_c ? "C" : "CXX", NULL);
+    struct build_unit *unit = &module->units.items[module->units.count - 1];
+    unit->supposed_language = is_c ? "C" : "C++";
+    module->units.count -= same_flags(&unit->flags, &module->units.items[0].flags);
+}
+
+/* Where no source is known, the languages that the user wrote flags for stand in. */
 static void add_units_without_sources(struct generation *generation)
 {
-    static const char *const languages[] = {"C", "CXX"};
-    for (size_t index = 0; index < COUNT_OF(languages); index++) {
-        flag_list flags = {0};
-        generation->context.language = languages[index];
-        add_language_flags(generation, &flags);
-        bool written = false;
-        VECTOR_EACH(flag, &flags)
-            written |= flag->source != FLAG_DEFAULT &&
-                       !string_starts_with(flag->setting ? flag->setting : "", "ANDROID_");
-        if (written || (index && !generation->module.units.count))
-            add_unit(generation, languages[index], NULL);
+    const struct cmake *cmake = generation->cmake;
+    const bool with_c = cmake->has_c && (!cmake->has_cxx || has_written_flags(generation, "C"));
+    const bool with_cxx = !with_c || (cmake->has_cxx && has_written_flags(generation, "CXX"));
+    if (with_c)
+        add_unit(generation, "C", NULL);
+    if (with_cxx)
+        add_unit(generation, "CXX", NULL);
+    if (with_c != with_cxx)
+        add_supposed_unit(generation, with_cxx);
+}
+
+/* What the list of a target's sources has shown. */
+struct sources {
+    struct map unit_indexes; /* by flags_key */
+    bool has_c, has_cxx;
+    bool has_objects;
+    bool has_unnamed;
+};
+
+static void add_source(struct generation *generation, struct sources *sources,
+                       const struct traced *source)
+{
+    struct cmake *cmake = generation->cmake;
+    struct build_module *module = &generation->module;
+    const char *path = cmake_absolute(cmake, source->text);
+    const char *language = language_of(generation, path);
+    sources->has_c |= string_equal(language, "C");
+    sources->has_cxx |= string_equal(language, "CXX");
+    if (traced_mark_at(source, source->length - 1)->source == FLAG_UNRESOLVED) {
+        sources->has_unnamed = true;
+        /* Whatever these files are, flags of their own do reach them. */
+        if (!language && *flags_key(generation, path, ""))
+            language = cmake->has_cxx ? "CXX" : "C";
     }
+    if (!language)
+        return;
+    const char *key = flags_key(generation, path, language);
+    size_t *index = map_get(&sources->unit_indexes, key);
+    if (!index) {
+        index = arena_copy(cmake->arena, &module->units.count, sizeof *index);
+        map_put(cmake->arena, &sources->unit_indexes, key, index);
+        add_unit(generation, language, path);
+    }
+    module->units.items[*index].source_count++;
 }
 
 /* Returns the language that the target is linked as. */
 static const char *add_units(struct generation *generation)
 {
-    struct cmake *cmake = generation->cmake;
-    struct build_module *module = &generation->module;
-    struct map unit_index = {0};
-    const char *link_language = "C";
-    bool has_objects = false;
-    const traced_list sources = gather(generation, "SOURCES");
-    VECTOR_EACH(source, &sources) {
-        const char *objects = string_after((*source)->text, "$<TARGET_OBJECTS:");
+    struct sources sources = {0};
+    const traced_list items = gather(generation, "SOURCES");
+    VECTOR_EACH(item, &items) {
+        const char *objects = string_after((*item)->text, "$<TARGET_OBJECTS:");
         if (objects)
-            add_static_library(generation,
-                               arena_substring(cmake->arena, objects, strcspn(objects, ">")));
-        has_objects |= objects != NULL;
-        const char *path = cmake_absolute(cmake, (*source)->text);
-        const char *language = language_of(generation, path);
-        if (!language)
-            continue;
-        if (string_equal(language, "CXX"))
-            link_language = language;
-        const char *key = flags_key(generation, path, language);
-        size_t *index = map_get(&unit_index, key);
-        if (!index) {
-            index = arena_copy(cmake->arena, &module->units.count, sizeof *index);
-            map_put(cmake->arena, &unit_index, key, index);
-            add_unit(generation, language, path);
-        }
-        module->units.items[*index].source_count++;
+            add_static_library(generation, arena_substring(generation->cmake->arena, objects,
+                                                           strcspn(objects, ">")));
+        else
+            add_source(generation, &sources, *item);
+        sources.has_objects |= objects != NULL;
     }
-    if (module->units.count)
-        return link_language;
-    if (has_objects)
-        add_unit(generation, "CXX", NULL);
-    else
-        add_units_without_sources(generation);
-    return "CXX";
+    if (!generation->module.units.count) {
+        if (sources.has_objects && !sources.has_unnamed)
+            add_unit(generation, "CXX", NULL);
+        else
+            add_units_without_sources(generation);
+        return "CXX";
+    }
+    if (sources.has_unnamed && !sources.has_c)
+        add_supposed_unit(generation, true);
+    if (sources.has_unnamed && !sources.has_cxx)
+        add_supposed_unit(generation, false);
+    return sources.has_c && !sources.has_cxx ? "C" : "CXX";
 }
 
 static void add_link_step(struct generation *generation)

@@ -51,17 +51,10 @@ static void run_find(struct cmake *cmake, const traced_list *arguments)
         table_set(cmake->cache, name, cmake_unknown_path(cmake, name));
 }
 
-static void add_package(struct cmake *cmake, const char *name)
-{
-    const char *prefix = arena_format(cmake->arena, "%s_", name);
-    if (!string_list_has(&cmake->packages, prefix))
-        VECTOR_PUSH(cmake->arena, &cmake->packages, prefix);
-}
-
 static void run_find_package(struct cmake *cmake, const traced_list *arguments)
 {
     const char *name = cmake_word(arguments, 0);
-    add_package(cmake, name);
+    cmake_add_package(cmake, name);
     if (cmake_find(arguments, 1, "REQUIRED") < arguments->count)
         table_set(cmake->scope, arena_format(cmake->arena, "%s_FOUND", name),
                   cmake_text(cmake, "1"));
@@ -70,7 +63,7 @@ static void run_find_package(struct cmake *cmake, const traced_list *arguments)
 static void run_fetch_content(struct cmake *cmake, const traced_list *arguments)
 {
     VECTOR_EACH(name, arguments)
-        add_package(cmake, (*name)->text);
+        cmake_add_package(cmake, (*name)->text);
     cmake_remark(cmake, REMARK_NOT_READ, "FetchContent_MakeAvailable",
                  "the projects that it downloads are not audited",
                  "check the build directory's compile_commands.json instead");
@@ -110,7 +103,7 @@ static bool is_inert(const char *name)
                "target_link_directories add_compile_definitions target_compile_definitions "
                "target_compile_features target_precompile_headers add_dependencies "
                "add_custom_command add_custom_target add_test enable_testing install export "
-               "set_tests_properties configure_file enable_language mark_as_advanced "
+               "set_tests_properties configure_file mark_as_advanced "
                "source_group define_property variable_watch include_regular_expression "
                "generate_export_header configure_package_config_file feature_summary "
                "write_basic_package_version_file add_feature_info set_package_properties "
@@ -155,7 +148,7 @@ void cmake_run_foreign(struct cmake *cmake, const traced_list *arguments)
 
 static void run_pkg_config(struct cmake *cmake, const traced_list *arguments)
 {
-    add_package(cmake, cmake_word(arguments, 0));
+    cmake_add_package(cmake, cmake_word(arguments, 0));
 }
 
 const struct cmake_builtin cmake_probe_commands[] = {

@@ -1,10 +1,14 @@
 /* The commands that set and get the properties of targets, directories and source files. */
 #include "buildargs/cmake/state.h"
 
+/* Setting one property takes as long as this many comparisons, and memory besides. */
+#define PROPERTY_COST 1000
+
 /* Where one object keeps its properties. */
 struct owner {
     struct table *table;
     const char *source; /* the path, if it is a source file */
+    bool possible;      /* it may or may not be the one that was meant */
 };
 
 typedef VECTOR(struct owner) owner_list;
@@ -38,11 +42,40 @@ static owner_list source_owners(struct cmake *cmake, const traced_list *argument
             VECTOR_PUSH(cmake->arena, &directories, directory);
     }
     owner_list owners = {0};
+    if (!cmake_afford(cmake, PROPERTY_COST * directories.count *
+                                 (sources_end - LESSER(from, sources_end))))
+        return owners;
     VECTOR_EACH(directory, &directories)
         for (size_t at = from; at < sources_end; at++)
             VECTOR_PUSH(cmake->arena, &owners,
                         (struct owner){(*directory)->sources,
                                        cmake_absolute(cmake, cmake_word(arguments, at))});
+    return owners;
+}
+
+/* A name that is not known may be that of any target. */
+static owner_list target_owners(struct cmake *cmake, const traced_list *arguments, size_t from,
+                                size_t end)
+{
+    owner_list owners = {0};
+    bool any = false;
+    for (size_t at = from; at < LESSER(end, arguments->count); at++) {
+        const struct traced *name = arguments->items[at];
+        const struct cmake_target *target = map_get(&cmake->targets, name->text);
+        if (target)
+            VECTOR_PUSH(cmake->arena, &owners,
+                        (struct owner){target->properties,
+                                       .possible = name->uncertain && !target->name_uncertain});
+        any |= !target && traced_is_unresolved(name);
+    }
+    if (!any || !cmake_afford(cmake, PROPERTY_COST * cmake->targets.entries.count))
+        return owners;
+    VECTOR_EACH(entry, &cmake->targets.entries) {
+        const struct cmake_target *target = entry->value;
+        if (target)
+            VECTOR_PUSH(cmake->arena, &owners,
+                        (struct owner){target->properties, .possible = true});
+    }
     return owners;
 }
 
@@ -52,6 +85,8 @@ static owner_list find_owners(struct cmake *cmake, const char *kind, const trace
 {
     if (string_equal(kind, "SOURCE"))
         return source_owners(cmake, arguments, from, end);
+    if (string_equal(kind, "TARGET"))
+        return target_owners(cmake, arguments, from, end);
     owner_list owners = {0};
     if (string_equal(kind, "GLOBAL")) {
         VECTOR_PUSH(cmake->arena, &owners, (struct owner){cmake->global_properties});
@@ -60,14 +95,27 @@ static owner_list find_owners(struct cmake *cmake, const char *kind, const trace
             from < end ? directory_named(cmake, cmake_word(arguments, from)) : cmake->directory;
         if (directory)
             VECTOR_PUSH(cmake->arena, &owners, (struct owner){directory->properties});
-    } else if (string_equal(kind, "TARGET")) {
-        for (size_t at = from; at < end; at++) {
-            const struct cmake_target *target = map_get(&cmake->targets, cmake_word(arguments, at));
-            if (target)
-                VECTOR_PUSH(cmake->arena, &owners, (struct owner){target->properties});
-        }
     }
     return owners;
+}
+
+/* `mode` is APPEND, APPEND_STRING or any other word. Only flags are worth a doubt. */
+static void set(struct cmake *cmake, struct owner owner, const char *property, const char *mode,
+                const struct traced *value)
+{
+    const bool holds_flags = strstr(property, "_FLAGS") || strstr(property, "_OPTIONS");
+    if (owner.possible && !holds_flags)
+        return;
+    struct branch *branch = owner.possible ? branch_begin(cmake->tracer) : NULL;
+    const char *key = key_of(cmake, owner, property);
+    if (!word_is_one_of(mode, "APPEND APPEND_STRING"))
+        table_set(owner.table, key, value);
+    else if (value)
+        table_append(owner.table, key, string_equal(mode, "APPEND") ? ';' : '\0', value);
+    if (branch) {
+        branch_end(branch);
+        branch_join(branch, NULL);
+    }
 }
 
 static void run_set_property(struct cmake *cmake, const traced_list *arguments)
@@ -75,16 +123,17 @@ static void run_set_property(struct cmake *cmake, const traced_list *arguments)
     const size_t keyword = cmake_find(arguments, 1, "PROPERTY");
     const char *mode = cmake_word(arguments, keyword - 1);
     const bool appends = word_is_one_of(mode, "APPEND APPEND_STRING");
-    const struct traced *value = cmake_join(cmake, arguments, keyword + 2, SIZE_MAX, ";");
-    const owner_list owners =
-        find_owners(cmake, cmake_word(arguments, 0), arguments, 1, keyword - appends);
-    VECTOR_EACH(owner, &owners) {
-        const char *key = key_of(cmake, *owner, cmake_word(arguments, keyword + 1));
-        if (appends)
-            table_append(owner->table, key, string_equal(mode, "APPEND") ? ';' : '\0', value);
-        else
-            table_set(owner->table, key, keyword + 2 < arguments->count ? value : NULL);
-    }
+    const char *kind = cmake_word(arguments, 0);
+    const char *property = cmake_word(arguments, keyword + 1);
+    const struct traced *value = keyword + 2 < arguments->count
+                                     ? cmake_join(cmake, arguments, keyword + 2, SIZE_MAX, ";")
+                                     : NULL;
+    if (string_equal(kind, "CACHE") && string_equal(property, "VALUE"))
+        for (size_t at = 1; at < keyword - appends; at++)
+            set(cmake, (struct owner){cmake->cache}, cmake_word(arguments, at), mode, value);
+    const owner_list owners = find_owners(cmake, kind, arguments, 1, keyword - appends);
+    VECTOR_EACH(owner, &owners)
+        set(cmake, *owner, property, mode, value);
 }
 
 static const char *kind_in_name(const struct cmake *cmake)
@@ -97,7 +146,8 @@ static void run_set_properties(struct cmake *cmake, const traced_list *arguments
 {
     const size_t keyword = cmake_find(arguments, 0, "PROPERTIES");
     const owner_list owners = find_owners(cmake, kind_in_name(cmake), arguments, 0, keyword);
-    for (size_t at = keyword + 1; at + 1 < arguments->count; at += 2) {
+    for (size_t at = keyword + 1;
+         at + 1 < arguments->count && cmake_afford(cmake, PROPERTY_COST * owners.count); at += 2) {
         const char *property = cmake_word(arguments, at);
         const size_t first = at + 1;
         /* The alternatives of an undecided value arrive as several arguments. */
@@ -106,7 +156,7 @@ static void run_set_properties(struct cmake *cmake, const traced_list *arguments
             at++;
         const struct traced *value = cmake_join(cmake, arguments, first, at + 2, ";");
         VECTOR_EACH(owner, &owners)
-            table_set(owner->table, key_of(cmake, *owner, property), value);
+            set(cmake, *owner, property, "", value);
     }
 }
 
@@ -114,10 +164,10 @@ static void run_set_properties(struct cmake *cmake, const traced_list *arguments
 static void get(struct cmake *cmake, const char *output, const owner_list *owners,
                 const char *property, const char *absent)
 {
+    const struct owner *owner = owners->count && !owners->items[0].possible ? owners->items : NULL;
     const struct traced *value =
-        owners->count ? table_get(owners->items[0].table, key_of(cmake, owners->items[0], property))
-                      : NULL;
-    if (!value && owners->count &&
+        owner ? table_get(owner->table, key_of(cmake, *owner, property)) : NULL;
+    if (!value && owner &&
         (strstr(property, "_FLAGS") || strstr(property, "_OPTIONS") ||
          strstr(property, "_LIBRARIES") || strstr(property, "MULTI_CONFIG")))
         value = cmake_text(cmake, absent);

@@ -1,7 +1,9 @@
 #include "buildargs/cmake/state.h"
 
 #include <ctype.h>
-#include <strings.h>
+
+#define COMPARISONS_PER_STEP 250
+#define PACKAGE_NAME_LIMIT 128
 
 void cmake_fail(struct cmake *cmake, const char *format, ...)
 {
@@ -19,6 +21,17 @@ void cmake_remark(struct cmake *cmake, enum remark_kind kind, const char *settin
 {
     job_remark(cmake->project->job,
                (struct build_remark){kind, cmake->command->origin, setting, reason, advice});
+}
+
+bool cmake_afford(struct cmake *cmake, size_t comparisons)
+{
+    cmake->steps += comparisons / COMPARISONS_PER_STEP;
+    return cmake->steps <= CMAKE_STEP_LIMIT;
+}
+
+void cmake_add_package(struct cmake *cmake, const char *name)
+{
+    map_put(cmake->arena, &cmake->packages, cmake_upper(cmake, name), cmake);
 }
 
 static struct traced *computed(struct cmake *cmake, const char *text, enum flag_source source)
@@ -73,9 +86,12 @@ static bool may_be_set_elsewhere(const struct cmake *cmake, const char *name)
 {
     if (is_reserved(name))
         return false;
-    VECTOR_EACH(package, &cmake->packages)
-        if (!strncasecmp(name, *package, strlen(*package)))
+    char upper[PACKAGE_NAME_LIMIT];
+    for (size_t at = 0; name[at] && at < sizeof upper; at++) {
+        if (name[at] == '_' && map_find(&cmake->packages, upper, at))
             return true;
+        upper[at] = (char)toupper((unsigned char)name[at]);
+    }
     return cmake->missed_a_file;
 }
 

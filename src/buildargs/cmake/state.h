@@ -61,7 +61,7 @@ struct cmake {
     struct map patterns;
     struct map guarded_files;
     string_list open_files;
-    string_list packages; /* variables that start with these names were set by a package */
+    struct map packages; /* in capitals; a variable whose name starts with one and "_" is theirs */
 
     const struct cmake_command *command;
     enum cmake_flow flow;
@@ -69,6 +69,7 @@ struct cmake {
     size_t steps;
     size_t depth;
     const char *policy_version;
+    bool has_c, has_cxx; /* the languages that are enabled */
     bool toolchain_loaded;
     bool missed_a_file; /* so any variable may have been set */
     bool refused;       /* the project stops with a fatal error */
@@ -79,6 +80,9 @@ struct cmake {
 void cmake_fail(struct cmake *cmake, const char *format, ...) PRINTF_LIKE(2, 3);
 void cmake_remark(struct cmake *cmake, enum remark_kind kind, const char *setting,
                   const char *reason, const char *advice);
+/* Counts work that one command does many times over. False once there has been too much. */
+bool cmake_afford(struct cmake *cmake, size_t comparisons);
+void cmake_add_package(struct cmake *cmake, const char *name);
 /* Text that the current command has computed, and text that it could not. */
 struct traced *cmake_text(struct cmake *cmake, const char *text);
 struct traced *cmake_number(struct cmake *cmake, long long number);

@@ -162,6 +162,8 @@ static void run_remove_definitions(struct cmake *cmake, const traced_list *argum
     const traced_list flags =
         cmake_split(table_get(cmake->directory->properties, "DEFINITIONS"), false);
     traced_list kept = {0};
+    if (!cmake_afford(cmake, flags.count * arguments->count))
+        return;
     VECTOR_EACH(flag, &flags)
         if (cmake_find(arguments, 0, (*flag)->text) == arguments->count)
             VECTOR_PUSH(cmake->arena, &kept, *flag);

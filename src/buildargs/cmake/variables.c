@@ -172,6 +172,10 @@ static void run_parse_arguments(struct cmake *cmake, const traced_list *argument
     const char *current = unparsed;
     bool takes_one = false;
     const traced_list values = values_to_parse(cmake, arguments, first != 0);
+    const size_t keyword_count =
+        keywords[OPTIONS].count + keywords[SINGLES].count + keywords[MULTIPLES].count;
+    if (!cmake_afford(cmake, values.count * keyword_count))
+        return;
     VECTOR_EACH(value, &values) {
         const char *word = (*value)->text;
         if (lists(&keywords[OPTIONS], word)) {
@@ -274,6 +278,15 @@ static void run_minimum_required(struct cmake *cmake, const traced_list *argumen
         table_set(cmake->scope, "CMAKE_VERSION", arguments->items[1]);
 }
 
+static void run_enable_language(struct cmake *cmake, const traced_list *arguments)
+{
+    VECTOR_EACH(language, arguments) {
+        const bool may_be_any = traced_is_unresolved(*language);
+        cmake->has_c |= may_be_any || string_equal((*language)->text, "C");
+        cmake->has_cxx |= may_be_any || string_equal((*language)->text, "CXX");
+    }
+}
+
 static void run_project(struct cmake *cmake, const traced_list *arguments)
 {
     const struct traced *name = cmake_item(cmake, arguments, 0);
@@ -290,6 +303,10 @@ static void run_project(struct cmake *cmake, const traced_list *arguments)
     const size_t version = cmake_find(arguments, 1, "VERSION") + 1;
     if (version < arguments->count)
         table_set(cmake->scope, "PROJECT_VERSION", arguments->items[version]);
+    if (lists(arguments, "C") || lists(arguments, "CXX"))
+        run_enable_language(cmake, arguments);
+    else
+        cmake->has_c = cmake->has_cxx = true;
     cmake_load_toolchain(cmake);
 }
 
@@ -310,6 +327,7 @@ const struct cmake_builtin cmake_variable_commands[] = {
     {"cmake_minimum_required", run_minimum_required},
     {"cmake_policy", run_minimum_required},
     {"project", run_project},
+    {"enable_language", run_enable_language},
     {"message", run_message},
     {0},
 };

@@ -1,63 +1,54 @@
 /* A project's own Gradle plugins, which may set native flags for any of its modules. */
 #include "buildargs/gradle/script.h"
 
-#include <dirent.h>
-#include <stdlib.h>
-
-#define PLUGIN_DEPTH_LIMIT 16
-#define PLUGIN_ENTRY_LIMIT 4000
+#include "buildargs/folders.h"
 
 struct search {
     struct arena *arena;
-    size_t entries;
-    string_list sources;
+    struct folder_walk walk;
+    struct plugin_sources found;
 };
 
-static bool may_set_flags(struct arena *arena, const char *path)
+static bool may_set_flags(const char *path)
 {
     const char *extension = strrchr(path_base(path), '.');
     if (!extension || !word_is_one_of(extension, ".kt .kts .gradle .groovy .java"))
         return false;
+    SCOPED_ARENA(scratch);
     struct error ignored;
-    const char *text = file_read_text(arena, path, &ignored);
+    const char *text = file_read_text(scratch, path, &ignored);
     return text && (strstr(text, "xternalNativeBuild") || strcasestr(text, "cppFlags") ||
                     strstr(text, "cFlags"));
 }
 
-static void search_folder(struct search *search, const char *folder, size_t depth)
+static bool visit(void *context, const char *path, enum entry_kind kind)
 {
-    struct dirent **names = NULL;
-    const int count = depth < PLUGIN_DEPTH_LIMIT ? scandir(folder, &names, NULL, alphasort) : 0;
-    for (int index = 0; index < count; index++) {
-        const char *name = names[index]->d_name;
-        const bool is_output = !strstr(folder, "/src/") && string_equal(name, "build");
-        if (*name != '.' && !is_output && ++search->entries < PLUGIN_ENTRY_LIMIT) {
-            const char *path = path_join(search->arena, folder, name);
-            if (file_is_directory(path))
-                search_folder(search, path, depth + 1);
-            else if (may_set_flags(search->arena, path))
-                VECTOR_PUSH(search->arena, &search->sources, path);
-        }
-        free(names[index]);
-    }
-    free(names);
+    struct search *search = context;
+    if (kind == ENTRY_FILE && may_set_flags(path))
+        VECTOR_PUSH(search->arena, &search->found.paths, arena_string(search->arena, path));
+    const bool is_output = string_equal(path_base(path), "build") && !strstr(path, "/src/");
+    return !is_output && !string_equal(path_base(path), "node_modules");
 }
 
 static void search_build(struct search *search, const char *root, const char *name)
 {
-    search_folder(search, path_normalise(search->arena, path_join(search->arena, root, name)), 0);
+    struct arena *scratch = search->walk.arena;
+    search->found.incomplete |=
+        !folder_walk(&search->walk, path_normalise(scratch, path_join(scratch, root, name)));
 }
 
-string_list gradle_plugin_sources(struct arena *arena, const char *root, const char *settings)
+struct plugin_sources gradle_plugin_sources(struct arena *arena, const char *root,
+                                            const char *settings)
 {
-    struct search search = {arena};
+    SCOPED_ARENA(scratch);
+    struct search search = {arena, {scratch, visit, &search}};
     search_build(&search, root, "buildSrc");
     struct error ignored;
     struct tokens tokens;
-    const char *text = settings ? file_read_text(arena, settings, &ignored) : NULL;
-    if (!text || !tokens_read(arena, DIALECT_GRADLE, (struct location){settings, 1}, text, &tokens,
-                              &ignored))
-        return search.sources;
+    const char *text = settings ? file_read_text(scratch, settings, &ignored) : NULL;
+    if (!text || !tokens_read(scratch, DIALECT_GRADLE, (struct location){settings, 1}, text,
+                              &tokens, &ignored))
+        return search.found;
     while (tokens.at < tokens.end) {
         if (!tokens_accept(&tokens, "includeBuild")) {
             tokens.at++;
@@ -65,9 +56,8 @@ string_list gradle_plugin_sources(struct arena *arena, const char *root, const c
         }
         tokens_accept(&tokens, "(");
         /* Plugins from npm packages are others' code, and large. */
-        if (tokens.at < tokens.end && tokens.at->kind >= TOKEN_STRING &&
-            !strstr(tokens.at->text, "node_modules"))
+        if (tokens_at_string(tokens) && !strstr(tokens.at->text, "node_modules"))
             search_build(&search, root, tokens.at->text);
     }
-    return search.sources;
+    return search.found;
 }

@@ -8,6 +8,14 @@
 
 typedef VECTOR(struct script *) script_list;
 
+struct reading {
+    const struct build_job *job;
+    struct arena *arena; /* for as long as the scripts are needed */
+    struct gradle_build build;
+    script_list scripts;
+    struct map included; /* their paths, since settings may include a project twice */
+};
+
 /* `stem`.gradle or `stem`.gradle.kts in a directory, or NULL. */
 static const char *find_script(struct arena *arena, const char *directory, const char *stem)
 {
@@ -82,13 +90,15 @@ static void set_directory(struct script *script, const char *name, const char *d
               traced_of(script->tracer, absolute ? absolute : directory, &script->tracer->plain));
 }
 
-static struct script *new_script(const struct build_job *job, struct arena *arena, const char *path)
+static struct script *new_script(struct reading *reading, const char *path)
 {
+    struct arena *arena = reading->arena;
     const struct location origin = {path};
     struct tracer *tracer = ARENA_NEW(arena, struct tracer);
     *tracer = (struct tracer){arena, "\n", {origin, FLAG_WRITTEN}};
     struct script *script = ARENA_NEW(arena, struct script);
-    *script = (struct script){job, tracer, arena, path, path_directory(arena, path)};
+    *script = (struct script){
+        reading->job, &reading->build, tracer, arena, path, path_directory(arena, path)};
     script->root_directory = find_root(arena, script->directory);
     script->extras = table_new(tracer, NULL);
     script->scope = table_new(tracer, NULL);
@@ -108,16 +118,25 @@ static void run_plugins(struct script *script)
 {
     struct arena *arena = script->job->arena;
     const char *root = script->root_directory;
-    const string_list sources =
-        gradle_plugin_sources(arena, root, find_script(arena, root, "settings"));
-    VECTOR_EACH(source, &sources)
+    const struct plugin_sources *sources = map_get(&script->build->plugins, root);
+    if (!sources) {
+        struct plugin_sources *found =
+            MAP_OBTAIN(arena, &script->build->plugins, root, struct plugin_sources);
+        *found = gradle_plugin_sources(arena, root, find_script(arena, root, "settings"));
+        sources = found;
+    }
+    VECTOR_EACH(source, &sources->paths)
         gradle_run_plugin(script, *source);
+    if (sources->incomplete)
+        script->unread_flags =
+            gradle_text(script, (struct location){script->path},
+                        "a plugin in a folder that was not searched", FLAG_UNRESOLVED);
 }
 
-static bool read_module(const struct build_job *job, struct arena *arena, const char *path,
-                        const char *text, script_list *scripts)
+static bool read_module(struct reading *reading, const char *path, const char *text)
 {
-    struct script *script = new_script(job, arena, path);
+    const struct build_job *job = reading->job;
+    struct script *script = new_script(reading, path);
     if (!read_catalog(script) || !read_properties(script, script->root_directory) ||
         !read_properties(script, script->directory))
         return false;
@@ -128,50 +147,59 @@ static bool read_module(const struct build_job *job, struct arena *arena, const 
         gradle_run_file(script, path, text, false);
     if (!script->failed && gradle_is_native(script))
         run_plugins(script);
-    VECTOR_PUSH(arena, scripts, script);
+    VECTOR_PUSH(reading->arena, &reading->scripts, script);
     return !script->failed;
 }
 
-/* The last string of project(":name").projectDir = ..., or else the name with slashes. */
-static const char *project_directory(struct arena *arena, struct tokens settings, const char *name)
+static const char *without_colon(const char *project)
 {
-    name += *name == ':';
-    char *directory = arena_string(arena, name);
-    for (char *colon = directory; (colon = strchr(colon, ':'));)
-        *colon = '/';
-    for (const struct token *token = settings.at; token + 4 < settings.end; token++) {
-        if (!string_equal(token[3].text, "projectDir") ||
-            !string_equal(token->text + (*token->text == ':'), name))
-            continue;
-        for (token += 4; token < settings.end && !token->starts_line; token++)
-            if (token->kind >= TOKEN_STRING)
-                directory = arena_string(arena, *token->text == '$' && strchr(token->text, '/')
-                                                    ? strchr(token->text, '/') + 1
-                                                    : token->text);
-        break;
-    }
-    return directory;
+    return project + (*project == ':');
 }
 
-static bool read_included(const struct build_job *job, struct arena *arena, const char *path,
-                          script_list *scripts)
+/* The last string of each project(":name").projectDir = ..., by name. */
+static struct map moved_projects(struct arena *arena, struct tokens settings)
 {
+    struct map moved = {0};
+    const char *name = NULL;
+    for (const struct token *token = settings.at; token < settings.end; token++) {
+        if (token->starts_line)
+            name = NULL;
+        if (token - settings.at >= 3 && string_equal(token->text, "projectDir"))
+            name = without_colon(token[-3].text);
+        if (!name || token->kind < TOKEN_STRING)
+            continue;
+        /* "$rootDir/libs/a" is seen from the settings, as "libs/a" is. */
+        const char *slash = *token->text == '$' ? strchr(token->text, '/') : NULL;
+        map_put(arena, &moved, name, arena_string(arena, slash ? slash + 1 : token->text));
+    }
+    return moved;
+}
+
+static bool read_included(struct reading *reading, const char *path)
+{
+    const struct build_job *job = reading->job;
+    struct arena *arena = reading->arena;
     struct tokens settings;
     const char *text = file_read_text(arena, path, job->error);
     if (!text || !tokens_read(arena, DIALECT_GRADLE, (struct location){path, 1}, text, &settings,
                               job->error))
         return false;
+    const struct map moved = moved_projects(arena, settings);
     bool in_include = false;
     for (struct tokens rest = settings; rest.at < rest.end; rest.at++) {
-        if (rest.at->kind < TOKEN_STRING) {
+        if (!tokens_at_string(rest))
             in_include = tokens_at(rest, "include") || (in_include && tokens_at(rest, "( ,"));
-        } else if (in_include) {
-            const char *directory = path_join(arena, path_directory(arena, path),
-                                              project_directory(arena, settings, rest.at->text));
-            const char *module = find_script(job->arena, directory, "build");
-            if (module && !read_module(job, arena, module, NULL, scripts))
-                return false;
-        }
+        if (!tokens_at_string(rest) || !in_include)
+            continue;
+        const char *name = without_colon(rest.at->text);
+        const char *folder = map_get(&moved, name);
+        folder = path_join(arena, path_directory(arena, path),
+                           folder ? folder : string_swap(arena, name, ':', '/'));
+        const char *module = find_script(job->arena, folder, "build");
+        if (module && !map_get(&reading->included, module) && !read_module(reading, module, NULL))
+            return false;
+        if (module)
+            map_put(arena, &reading->included, module, reading);
     }
     return true;
 }
@@ -220,14 +248,15 @@ static bool add_fallback(struct script *script, const script_list *scripts, cons
 static bool read_gradle(const struct build_job *job)
 {
     SCOPED_ARENA(arena);
-    script_list scripts = {0};
+    struct reading reading = {job, arena};
     const char *directory = path_directory(arena, job->path);
     const char *settings = find_script(arena, directory, "settings");
     const bool given_settings = settings && file_is_same(settings, job->path);
     const char *own = given_settings ? find_script(job->arena, directory, "build") : job->path;
-    if ((own && !read_module(job, arena, own, given_settings ? NULL : job->text, &scripts)) ||
-        (settings && !read_included(job, arena, settings, &scripts)))
+    if ((own && !read_module(&reading, own, given_settings ? NULL : job->text)) ||
+        (settings && !read_included(&reading, settings)))
         return false;
+    const script_list scripts = reading.scripts;
     const char *variant = job->options->variant ? job->options->variant : "release";
     script_list lacking = {0};
     bool exists = false;

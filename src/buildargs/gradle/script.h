@@ -22,8 +22,15 @@ struct container {
     VECTOR(struct tokens) rules; /* the bodies of all {} and configureEach {} */
 };
 
+/* What the modules of one build share, so that each does not read it again. In the job's arena. */
+struct gradle_build {
+    struct map scripts; /* of struct tokens, by path */
+    struct map plugins; /* of struct plugin_sources, by root directory */
+};
+
 struct script {
     const struct build_job *job;
+    struct gradle_build *build;
     struct tracer *tracer;
     struct arena *arena; /* the tracer's; tokens live in the job's */
     const char *path;
@@ -68,14 +75,18 @@ void gradle_run_file(struct script *script, const char *path, const char *text, 
 void gradle_run_plugin(struct script *script, const char *path);
 
 /* plugins.c */
-/* The sources in buildSrc and in included builds that speak of native flags. `settings` may be
- * NULL. */
-string_list gradle_plugin_sources(struct arena *arena, const char *root, const char *settings);
+struct plugin_sources {
+    string_list paths;
+    bool incomplete;
+};
+
+/* Those in buildSrc and in included builds that speak of native flags. `settings` may be NULL. */
+struct plugin_sources gradle_plugin_sources(struct arena *arena, const char *root,
+                                            const char *settings);
 
 /* variants.c */
 bool gradle_is_native(const struct script *script);
 /* Adds the names of its variants to `names`. */
 void gradle_list_variants(struct script *script, string_list *names);
-/* `variant` is a variant's name, or a build type for all its variants. Sets `found` if it is one.
- */
+/* `variant` names a variant, or a build type for all its variants. Sets `found` if it is one. */
 bool gradle_add_modules(struct script *script, const char *variant, bool *found);

@@ -1,30 +1,7 @@
-/* Walks a build script through the Android plugin's blocks, and notes what they set. */
-#include "buildargs/gradle/script.h"
+/* Walks a build script through the Android plugin's blocks, statement by statement. */
+#include "buildargs/gradle/assignments.h"
 
-#include <ctype.h>
-
-enum place_kind {
-    PLACE_PROJECT,
-    PLACE_ROOT_PROJECT,
-    PLACE_EXTRAS,
-    PLACE_ANDROID,
-    PLACE_CONTAINER,
-    PLACE_FOREIGN, /* code that may run at any time, or never */
-};
-
-struct place {
-    enum place_kind kind;
-    struct container *container;
-    struct dimension *dimension; /* NULL outside defaultConfig, build types and flavors */
-    const char *tool;            /* "cmake", "ndkBuild", "ndk", "abi" or "" */
-};
-
-/* One link of a chain such as buildTypes.getByName("release").ndk. */
-struct link {
-    const struct token *name;
-    struct tokens arguments;
-    bool is_call;
-};
+#define FILE_COST 1000 /* in steps */
 
 static void run_block(struct script *script, struct tokens tokens, struct place place);
 
@@ -62,15 +39,6 @@ static void run_possibly(struct script *script, struct tokens tokens, struct pla
     branch_join(branch, NULL);
 }
 
-/* Code that is handed a list of flags may add anything to it. */
-static void doubt_handed_list(struct script *script, const struct token *name, struct place place)
-{
-    if (place.dimension && word_is_one_of(place.tool, "cmake ndkBuild"))
-        table_append(
-            place.dimension->settings, arena_format(script->arena, "%s.%s", place.tool, name->text),
-            '\0', gradle_as_list(gradle_text(script, name->origin, name->text, FLAG_UNRESOLVED)));
-}
-
 /* Looks through code that we do not understand for what it may set. */
 static void run_foreign(struct script *script, struct tokens tokens, struct place place)
 {
@@ -79,166 +47,12 @@ static void run_foreign(struct script *script, struct tokens tokens, struct plac
     while (tokens.at < tokens.end) {
         const bool is_block = tokens_at(tokens, "{");
         if (tokens_at(tokens, "cFlags cppFlags"))
-            doubt_handed_list(script, tokens.at, place);
+            gradle_doubt_list(script, tokens.at, place);
         const struct tokens inner = tokens_step(&tokens);
         if (is_block)
             run_possibly(script, inner, place);
         else if (inner.at < inner.end)
             run_foreign(script, inner, place);
-    }
-}
-
-static struct link take_link(struct tokens *tokens)
-{
-    struct link link = {tokens->at, {tokens->at, tokens->at}};
-    tokens_step(tokens);
-    tokens_skip_generics(tokens);
-    link.is_call = tokens_at(*tokens, "( [");
-    if (link.is_call)
-        link.arguments = tokens_step(tokens);
-    return link;
-}
-
-static const struct traced *without(const struct traced *list, const struct traced *removed)
-{
-    struct traced *kept = traced_new(removed->tracer);
-    const traced_list items = gradle_items(list);
-    const traced_list unwanted = gradle_items(removed);
-    struct map names = {0};
-    VECTOR_EACH(item, &unwanted)
-        map_put(kept->tracer->arena, &names, (*item)->text, kept);
-    VECTOR_EACH(item, &items)
-        if (!map_get(&names, (*item)->text))
-            traced_add_all(kept, gradle_as_list(*item));
-    return removed->uncertain && list ? traced_possible(list) : kept;
-}
-
-/* `rest` follows the name: an assignment, a method call, or arguments without brackets. */
-static void change(struct script *script, struct table *table, const char *key, bool is_list,
-                   struct link link, struct tokens rest)
-{
-    const char *action = is_list && !string_starts_with(link.name->text, "set") ? "+=" : "=";
-    struct tokens operand = link.is_call ? link.arguments : rest;
-    if (tokens_at(rest, "= += -= << .")) {
-        action = rest.at->text;
-        operand = (struct tokens){rest.at + 1, rest.end};
-    }
-    if (*action == '.') {
-        const struct link method = take_link(&operand);
-        action = method.name->text;
-        operand = method.is_call ? method.arguments : operand;
-    }
-    const struct traced *value = gradle_evaluate(script, operand);
-    const struct traced *old = is_list ? NULL : table_get(table, key);
-    if (word_is_one_of(action, "= set clear"))
-        table_set(table, key, is_list ? gradle_as_list(value) : value);
-    else if (word_is_one_of(action, "-= remove removeAll"))
-        table_set(table, key, without(table_get(table, key), value));
-    else if (word_is_one_of(action, "+= << add addAll push plusAssign") && old)
-        table_set(table, key, gradle_sum(old, value));
-    else if (word_is_one_of(action, "+= << add addAll push plusAssign"))
-        table_append(table, key, '\0', gradle_as_list(value));
-    else if (is_list)
-        table_append(table, key, '\0',
-                     gradle_as_list(gradle_text(script, link.name->origin, key, FLAG_UNRESOLVED)));
-}
-
-/* isDebuggable and setDebuggable are debuggable. */
-static const char *property_name(struct script *script, const char *name)
-{
-    const char *rest = string_starts_with(name, "is") ? name + 2 : string_after(name, "set");
-    if (rest && isupper((unsigned char)*rest))
-        name = arena_format(script->arena, "%c%s", tolower((unsigned char)*rest), rest + 1);
-    return string_equal(name, "minSdkVersion") ? "minSdk"
-           : string_equal(name, "doNotStrip")  ? "keepDebugSymbols"
-                                               : name;
-}
-
-static struct table *settings_at(struct script *script, struct place place)
-{
-    return (place.dimension ? place.dimension : &script->late)->settings;
-}
-
-/* The properties whose names mean something only inside android { }. */
-static bool set_android_property(struct script *script, struct place place, struct link link,
-                                 struct tokens rest)
-{
-    const char *name = property_name(script, link.name->text);
-    const char *key = arena_format(script->arena, "%s.%s", place.tool, name);
-    struct table *own = settings_at(script, place);
-    if (string_equal(name, "abiFilter"))
-        change(script, own, "ndk.abiFilters", true, link, rest);
-    else if (word_is_one_of(key, "cmake.path ndkBuild.path abi.enable abi.universalApk"))
-        change(script, script->android, key, false, link, rest);
-    else if (word_is_one_of(key, "abi.include abi.exclude abi.reset"))
-        change(script, script->android, key, true, link, rest);
-    else if (word_is_one_of(name,
-                            "ndkVersion useLegacyPackaging keepDebugSymbols flavorDimensions"))
-        change(script, script->android, name,
-               word_is_one_of(name, "keepDebugSymbols flavorDimensions"), link, rest);
-    else if (word_is_one_of(
-                 name,
-                 "minSdk debuggable profileable debugSymbolLevel dimension matchingFallbacks"))
-        change(script, own, name, string_equal(name, "matchingFallbacks"), link, rest);
-    else
-        return false;
-    return true;
-}
-
-/* The tool's own lists may stand in the value, as in cppFlags += cFlags. */
-static void change_in_tool(struct script *script, struct place place, const char *key,
-                           struct link link, struct tokens rest)
-{
-    static const char *const lists[] = {"cFlags", "cppFlags"};
-    struct table *own = settings_at(script, place);
-    struct table *outer = script->scope;
-    script->scope = table_new(script->tracer, outer);
-    for (size_t index = 0; index < COUNT_OF(lists); index++) {
-        const struct traced *list =
-            table_get(own, arena_format(script->arena, "%s.%s", place.tool, lists[index]));
-        if (list && !table_get(outer, lists[index]))
-            table_set(script->scope, lists[index], list);
-    }
-    change(script, own, key, true, link, rest);
-    script->scope = outer;
-}
-
-static bool set_property(struct script *script, struct place place, struct link link,
-                         struct tokens rest)
-{
-    const char *name = property_name(script, link.name->text);
-    const bool in_tool = word_is_one_of(place.tool, "cmake ndkBuild");
-    const char *key = arena_format(script->arena, "%s.%s", place.tool, name);
-    script->setting = link.name->text;
-    if (word_is_one_of(name, "cFlags cppFlags") && !*place.tool)
-        change(script, script->late.settings, arena_format(script->arena, "cmake.%s", name), true,
-               link, rest);
-    else if ((in_tool && word_is_one_of(name, "cFlags cppFlags arguments abiFilters")) ||
-             string_equal(key, "ndk.abiFilters"))
-        change_in_tool(script, place, key, link, rest);
-    else
-        return place.kind == PLACE_ANDROID && set_android_property(script, place, link, rest);
-    return true;
-}
-
-/* The last build type that the tokens name is the one: buildTypes.getByName("release"). */
-static void init_with(struct script *script, struct dimension *dimension, struct tokens tokens)
-{
-    const struct dimension *source = NULL;
-    for (const struct token *token = tokens.at; token < tokens.end; token++) {
-        const struct dimension *named = map_get(&script->build_types.members, token->text);
-        named = named ? named : map_get(&script->flavors.members, token->text);
-        source = named ? named : source;
-    }
-    if (!source) {
-        const struct traced *unknown =
-            gradle_text(script, tokens.at->origin, "initWith", FLAG_UNRESOLVED);
-        table_set(dimension->settings, "cmake.arguments", gradle_as_list(unknown));
-    } else if (source != dimension) {
-        VECTOR_EACH(entry, &dimension->settings->slots.entries)
-            table_set(dimension->settings, entry->key, NULL);
-        VECTOR_EACH(entry, &source->settings->slots.entries)
-            table_set(dimension->settings, entry->key, table_get(source->settings, entry->key));
     }
 }
 
@@ -308,34 +122,6 @@ static void apply_from(struct script *script, struct tokens tokens, bool is_root
     }
 }
 
-/* ext.name = ..., extra["name"] = ... and extra.set("name", ...). */
-static void set_extra(struct script *script, struct link link, struct tokens rest)
-{
-    const char *name = link.name->text;
-    if (link.is_call) {
-        name = link.arguments.at->text;
-        if (string_equal(link.name->text, "set") && link.arguments.end - link.arguments.at > 2)
-            link.arguments.at += 2;
-    }
-    script->setting = link.is_call ? link.name->text : name;
-    change(script, script->extras, name, false, link, rest);
-}
-
-static bool set_variable(struct script *script, struct link link, struct tokens rest)
-{
-    const char *name = link.name->text;
-    struct table *table = script->scope;
-    while (table && !table_declares(table, name))
-        table = table->parent;
-    if (!table && table_declares(script->extras, name))
-        table = script->extras;
-    if (!table || !tokens_at(rest, "= += -= << ."))
-        return false;
-    script->setting = name;
-    change(script, table, name, false, link, rest);
-    return true;
-}
-
 static void run_for_all(struct script *script, struct container *container, struct tokens body)
 {
     const size_t count = container->members.entries.count;
@@ -353,16 +139,16 @@ static bool run_ending(struct script *script, struct place place, struct link li
     if (string_equal(name, "apply") && !tokens_at(rest, "{"))
         apply_from(script, arguments, place.kind == PLACE_ROOT_PROJECT);
     else if (string_equal(name, "initWith") && place.dimension)
-        init_with(script, place.dimension, arguments);
+        gradle_init_with(script, place.dimension, arguments);
     else if (place.kind == PLACE_CONTAINER && word_is_one_of(name, "all configureEach") &&
              tokens_at(rest, "{"))
         run_for_all(script, place.container, tokens_step(&rest));
     else if (word_is_one_of(name, "ext extra")
                  ? link.is_call
                  : place.kind == PLACE_EXTRAS && !tokens_at(rest, "{"))
-        set_extra(script, link, rest);
+        gradle_set_extra(script, link, rest);
     else
-        return place.kind != PLACE_CONTAINER && set_property(script, place, link, rest);
+        return place.kind != PLACE_CONTAINER && gradle_set_property(script, place, link, rest);
     return true;
 }
 
@@ -372,12 +158,13 @@ static void run_chain(struct script *script, struct tokens tokens, struct place 
     bool is_first = true;
     struct branch *branch = NULL;
     while (tokens.at < tokens.end && tokens.at->kind != TOKEN_SYMBOL) {
-        const struct link link = take_link(&tokens);
+        const struct link link = gradle_take_link(&tokens);
         const bool is_local =
             table_get(script->scope, link.name->text) != table_get(script->extras, link.name->text);
-        if ((is_first && is_local && !place.dimension && set_variable(script, link, tokens)) ||
+        if ((is_first && is_local && !place.dimension &&
+             gradle_set_variable(script, link, tokens)) ||
             run_ending(script, place, link, tokens) ||
-            (is_first && set_variable(script, link, tokens))) {
+            (is_first && gradle_set_variable(script, link, tokens))) {
             tokens.at = tokens.end;
             break;
         }
@@ -498,33 +285,43 @@ static void run_block(struct script *script, struct tokens tokens, struct place 
     script->scope = outer;
 }
 
+/* NULL on an error. */
+static const struct tokens *load(struct script *script, const char *path, const char *text,
+                                 struct error *error)
+{
+    struct arena *arena = script->job->arena;
+    struct tokens *tokens = MAP_OBTAIN(arena, &script->build->scripts, path, struct tokens);
+    if (tokens->at)
+        return tokens;
+    if (!text)
+        text = file_read_text(arena, path, error);
+    return text && tokens_read(arena, DIALECT_GRADLE, (struct location){path, 1}, text, tokens,
+                               error)
+               ? tokens
+               : NULL;
+}
+
 void gradle_run_file(struct script *script, const char *path, const char *text, bool is_root)
 {
-    const struct build_job *job = script->job;
-    struct tokens tokens;
-    if (!text)
-        text = file_read_text(job->arena, path, job->error);
-    if (!text || !tokens_read(job->arena, DIALECT_GRADLE, (struct location){path, 1}, text, &tokens,
-                              job->error)) {
+    const struct tokens *tokens = load(script, path, text, script->job->error);
+    if (!tokens) {
         script->failed = true;
         return;
     }
-    script->steps += GRADLE_STEP_LIMIT / 1000;
+    script->steps += FILE_COST;
     VECTOR_PUSH(script->arena, &script->open_files, path);
-    run_block(script, tokens,
+    run_block(script, *tokens,
               (struct place){is_root ? PLACE_ROOT_PROJECT : PLACE_PROJECT, .tool = ""});
     script->open_files.count--;
 }
 
 void gradle_run_plugin(struct script *script, const char *path)
 {
-    struct arena *arena = script->job->arena;
-    const struct location start = {path, 1};
     struct error ignored;
-    struct tokens tokens;
-    const char *text = file_read_text(arena, path, &ignored);
-    if (text && tokens_read(arena, DIALECT_GRADLE, start, text, &tokens, &ignored))
-        run_possibly(script, tokens, (struct place){PLACE_FOREIGN, .tool = ""});
+    const struct tokens *tokens = load(script, path, NULL, &ignored);
+    if (tokens)
+        run_possibly(script, *tokens, (struct place){PLACE_FOREIGN, .tool = ""});
     else
-        script->unread_flags = gradle_text(script, start, path_base(path), FLAG_UNRESOLVED);
+        script->unread_flags =
+            gradle_text(script, (struct location){path, 1}, path_base(path), FLAG_UNRESOLVED);
 }

@@ -37,14 +37,16 @@ static const struct traced *merged(const struct variant *variant, const char *to
     struct script *script = variant->script;
     const char *key = arena_format(script->arena, "%s.%s", tool, name);
     struct traced *list = traced_new(script->tracer);
-    for (size_t index = 0; index <= variant->layers.count; index++) {
-        const struct dimension *layer =
-            index < variant->layers.count ? variant->layers.items[index] : &script->late;
-        const struct traced *own = table_get(layer->settings, key);
+    VECTOR_EACH(layer, &variant->layers) {
+        const struct traced *own = table_get((*layer)->settings, key);
         if (own)
-            traced_add_all(list,
-                           gradle_as_list(layer == &script->late ? traced_possible(own) : own));
+            traced_add_all(list, gradle_as_list(own));
     }
+    const struct traced *late[] = {table_get(script->late.settings, key),
+                                   table_get(script->late.settings, name)};
+    for (size_t index = 0; index < COUNT_OF(late); index++)
+        if (late[index])
+            traced_add_all(list, gradle_as_list(traced_possible(late[index])));
     if (script->unread_flags && word_is_one_of(name, "cFlags cppFlags"))
         traced_add_all(list, gradle_as_list(script->unread_flags));
     return list;
@@ -367,21 +369,6 @@ static void remark_on_packaging(const struct variant *variant)
                                     "check the build directory's compile_commands.json instead"});
 }
 
-/* With no native build file, nothing shows whether there are C sources. */
-static void remark_on_c_sources(const struct variant *variant)
-{
-    const struct traced *cpp_flags = merged(variant, variant->tool, "cppFlags");
-    const char *keeps = strstr(cpp_flags->text, "-fno-omit-frame-pointer");
-    if (keeps && !merged(variant, variant->tool, "cFlags")->length)
-        job_remark(variant->script->job,
-                   (struct build_remark){
-                       REMARK_NOT_READ,
-                       traced_mark_at(cpp_flags, (size_t)(keeps - cpp_flags->text))->origin,
-                       "cppFlags",
-                       "they reach only C++, so the answer does not hold for any C sources",
-                       "add -fno-omit-frame-pointer to cFlags too"});
-}
-
 /* As given, if it lies below the module's directory. */
 static const char *native_path(const struct script *script, const char *written)
 {
@@ -398,10 +385,8 @@ static bool add_variant(struct variant *variant)
         table_get(script->android, for_make ? "ndkBuild.path" : "cmake.path");
     variant->tool = for_make ? "ndkBuild" : "cmake";
     remark_on_packaging(variant);
-    if (!written) {
-        remark_on_c_sources(variant);
+    if (!written)
         return run_cmake(variant, NULL, NULL, NULL);
-    }
     const char *path = native_path(script, written->text);
     if (traced_is_unresolved(written) || !file_is_regular(path)) {
         job_remark(script->job,

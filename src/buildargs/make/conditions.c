@@ -101,8 +101,10 @@ static enum truth test_defined(struct make *make, struct make_span text)
     if (!variable)
         return make->has_gap ? TRUTH_MAYBE : TRUTH_NO;
     variable->unused_since.path = NULL;
-    return make_is_filled(variable->binding ? variable->binding->value
-                                            : make_span_of(&variable->definition.value));
+    if (variable->binding)
+        return make_is_filled(variable->binding->value);
+    return GREATER(make_is_filled(make_span_of(&variable->definition.value)),
+                   make_is_filled(variable->rival));
 }
 
 enum truth make_test(struct make *make, struct make_span directive, struct make_span rest)

@@ -24,6 +24,7 @@ struct make_variable {
     const char *name;
     struct make_definition definition;
     const struct make_binding *binding;
+    struct make_span rival; /* what the command line may have set, which then outranks the files */
     struct location unused_since; /* the assignment that nothing has read yet, if any */
     uint32_t saved_in;            /* the branch that can restore it */
     bool expanding;
@@ -100,6 +101,5 @@ void make_substitute(struct make *make, struct make_span from, struct make_span 
 bool make_may_include(struct make *make, const char *path, size_t repeats);
 void make_include_all(struct make *make, struct make_span names, bool optional);
 
-enum truth make_is_filled(struct make_span span);
 /* `directive` is ifdef, ifndef, ifeq or ifneq. */
 enum truth make_test(struct make *make, struct make_span directive, struct make_span rest);

@@ -28,7 +28,7 @@ size_t make_reference_end(struct make_span text, size_t start)
     return 0;
 }
 
-void make_expand_variable(struct make *make, struct make_variable *variable, struct make_text *out)
+static void expand_value(struct make *make, struct make_variable *variable, struct make_text *out)
 {
     variable->unused_since.path = NULL;
     if (variable->binding) {
@@ -41,6 +41,17 @@ void make_expand_variable(struct make *make, struct make_variable *variable, str
         make_append(make, &body, make_span_of(&variable->definition.value));
         make_expand(make, make_span_of(&body), out);
     }
+}
+
+void make_expand_variable(struct make *make, struct make_variable *variable, struct make_text *out)
+{
+    if (variable->rival.length == 0 || variable->binding) {
+        expand_value(make, variable, out);
+        return;
+    }
+    SCOPED_MAKE_TEXT(own);
+    expand_value(make, variable, &own);
+    make_append_either(make, out, make_span_of(&own), variable->rival);
 }
 
 static void refer(struct make *make, struct make_variable *variable, struct make_text *out)

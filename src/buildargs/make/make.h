@@ -99,6 +99,8 @@ void make_evaluate(struct make *make, struct make_span source);
 void make_evaluate_built_in(struct make *make, const char *source);
 /* False if `line` is no assignment. */
 bool make_assign_line(struct make *make, struct make_span line, enum make_rank rank);
+/* To call after the command line's assignments, so that no file undoes those that are in doubt. */
+void make_end_command_line(struct make *make);
 void make_set(struct make *make, const char *name, const char *value);
 void make_set_span(struct make *make, const char *name, struct make_span value);
 /* Appends the expansion of a variable; nothing if it is undefined. */
@@ -141,6 +143,7 @@ bool make_has_unknown(struct make_span span);
 /* How many bytes at the start are neither unknown nor merely possible. */
 size_t make_certain_length(struct make_span span);
 bool make_is_certain(struct make_span span);
+enum truth make_is_filled(struct make_span span);
 char *make_string(struct make *make, struct make_span span);
 /* The text for a message, with each unknown part spelt out. */
 char *make_describe(struct make *make, struct make_span span);

@@ -303,6 +303,18 @@ bool make_assign_line(struct make *make, struct make_span line, enum make_rank r
     return true;
 }
 
+void make_end_command_line(struct make *make)
+{
+    for (size_t i = 0; i < make->variables.entries.count; i++) {
+        struct make_variable *variable = make->variables.entries.items[i].value;
+        if (!variable->definition.maybe_undefined)
+            continue;
+        SCOPED_MAKE_TEXT(value);
+        make_expand_variable(make, variable, &value);
+        variable->rival = make_span_keep(make, make_span_of(&value));
+    }
+}
+
 void make_undefine(struct make *make, struct make_span name, enum make_rank rank)
 {
     struct make_variable *variable = variable_named(make, name);

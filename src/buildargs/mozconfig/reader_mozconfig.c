@@ -59,12 +59,17 @@ static void add_variable(struct mozconfig *config, const char *name, flag_list *
     add_text(config, make_span_of(&value), flags);
 }
 
-/* An option that is on by default, and whose value replaces the usual flags. */
-static struct condition add_option(struct mozconfig *config, const char *name, const char *usual,
-                                   const char *without)
+/* An option that is on by default, and whose value, or else `variable`, replaces `usual`. */
+static struct condition add_option(struct mozconfig *config, const char *name, const char *variable,
+                                   const char *usual, const char *without)
 {
     struct option option = find_option(config, name, condition_default(true));
-    bool replaced = option.value.length > 0 && option.value.data[0] == '-';
+    SCOPED_MAKE_TEXT(exported);
+    make_get(config->make, variable, &exported);
+    if (option.value.length == 0 && option.on.truth == TRUTH_YES)
+        option.value = make_trim(make_span_of(&exported));
+    bool replaced = option.value.length > 0 &&
+                    (option.value.data[0] == '-' || option.value.data[0] == MAKE_UNKNOWN);
     if (!replaced || option.on.truth != TRUTH_YES)
         translation_compile(&config->out, option.on, usual);
     translation_compile(&config->out, condition_not(option.on), without);
@@ -73,13 +78,17 @@ static struct condition add_option(struct mozconfig *config, const char *name, c
     return option.on;
 }
 
-/* Profiling is on by default in Nightly, and only the source tree tells which this is. */
-static struct condition profiles_by_default(const struct mozconfig *config)
+static struct condition is_exported(const struct mozconfig *config, const char *name)
+{
+    SCOPED_MAKE_TEXT(value);
+    make_get(config->make, name, &value);
+    return (struct condition){make_is_filled(make_span_of(&value))};
+}
+
+/* Some defaults differ in Nightly, and only the source tree tells whether this is it. */
+static struct condition is_nightly(const struct mozconfig *config)
 {
     struct make *make = config->make;
-    const char *exported = make_get_string(make, "MOZ_PROFILING");
-    if (exported && *exported)
-        return condition_default(true);
     struct error ignored;
     const char *milestone =
         file_read_text(make->arena, make_path(make, "config/milestone.txt"), &ignored);
@@ -92,7 +101,9 @@ static void add_frames(struct mozconfig *config, struct condition optimised)
 {
     static const char *const implying[] = {"debug", "address-sanitizer", "memory-sanitizer",
                                            "undefined-sanitizer"};
-    struct condition profiling = find_option(config, "profiling", profiles_by_default(config)).on;
+    struct condition profiling =
+        condition_or(is_exported(config, "MOZ_PROFILING"), is_nightly(config));
+    profiling = find_option(config, "profiling", profiling).on;
     profiling = condition_or(profiling, is_on(config, "callgrind", false));
     struct condition usual = condition_or(profiling, condition_not(optimised));
     for (size_t i = 0; i < COUNT_OF(implying); i++)
@@ -104,6 +115,30 @@ static void add_frames(struct mozconfig *config, struct condition optimised)
     translation_compile(&config->out, condition_not(kept), "-fomit-frame-pointer");
     translation_compile(&config->out, kept, "-fno-omit-frame-pointer");
     translation_compile(&config->out, condition_default(true), "-funwind-tables");
+}
+
+/* Here too, configure's own flags come after the user's. */
+static void add_link_flags(struct mozconfig *config, bool android)
+{
+    struct translation *out = &config->out;
+    /* This is left to the compiler driver, whose release the file does not show. */
+    translation_link(out, (struct condition){android ? TRUTH_MAYBE : TRUTH_NO},
+                     "-Wl,--no-rosegment");
+    add_variable(config, "LDFLAGS", &out->module.link_flags);
+
+    struct condition release = condition_or(is_exported(config, "MOZILLA_OFFICIAL"),
+                                            is_exported(config, "MOZ_AUTOMATION"));
+    release =
+        find_option(config, "release", condition_or(release, condition_not(is_nightly(config)))).on;
+    translation_link(out, find_option(config, "icf", release).on, "-Wl,--icf=safe");
+    /* Where it is open which kind of build id there is, it is still certain that there is one. */
+    translation_link(out, condition_default(release.truth != TRUTH_YES), "-Wl,--build-id=uuid");
+    translation_link(out, release, "-Wl,--build-id=sha1");
+
+    struct option linker = find_option(config, "linker", condition_default(false));
+    if (linker.value.length > 0 && !make_has_unknown(linker.value))
+        translation_link(out, linker.on,
+                         arena_format(config->make->arena, "-fuse-ld=%s", linker.value.data));
 }
 
 static void report_abi(struct mozconfig *config, enum abi abi, bool android)
@@ -130,14 +165,9 @@ static void report_abi(struct mozconfig *config, enum abi abi, bool android)
     make_append_either(config->make, &either, make_span_of(&c_flags), make_span_of(&cpp_flags));
     add_variable(config, "CPPFLAGS", &out->unit.flags);
     add_text(config, make_span_of(&either), &out->unit.flags);
-    add_option(config, "debug-symbols", "-g", "-g0");
-    add_frames(config, add_option(config, "optimize", "-O2", "-O0"));
-
-    translation_link(out, condition_default(true), "-Wl,--build-id=sha1");
-    /* This is left to the compiler driver, whose release the file does not show. */
-    translation_link(out, (struct condition){android ? TRUTH_MAYBE : TRUTH_NO},
-                     "-Wl,--no-rosegment");
-    add_variable(config, "LDFLAGS", &out->module.link_flags);
+    add_option(config, "debug-symbols", "MOZ_DEBUG_FLAGS", "-g", "-g0");
+    add_frames(config, add_option(config, "optimize", "MOZ_OPTIMIZE_FLAGS", "-O2", "-O0"));
+    add_link_flags(config, android);
     translation_end(out);
 }
 

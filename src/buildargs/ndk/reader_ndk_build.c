@@ -124,6 +124,7 @@ static void read_application(const struct project *project, struct arena *arena,
     pass->make = make;
     for (size_t i = 0; project->variables && i < project->variables->count; i++)
         assign_argument(make, &project->variables->items[i]);
+    make_end_command_line(make);
     if (!project->variables && string_equal(job->options->variant, "debug"))
         make_set(make, "NDK_DEBUG", "1");
     if (!project->variables && string_equal(job->options->variant, "release"))
