@@ -195,6 +195,11 @@ def test_rare_forms_of_a_root():
     assert only_unit(path)["name"] == "a.c"
 
 
+def test_a_string_in_a_supplementary_file_is_unknown():
+    unit = only_unit(assembled(f"0x25, 0x1d, {NAME_OFFSET}", ".long 77, 0", STRINGS))
+    assert (unit["producer"], unit["name"]) == (None, "a.c")
+
+
 def test_a_name_outside_the_strings_is_damage():
     assert "0x0 of .debug_info" in inspect(assembled(NAME_OFFSET, ".long 99", STRINGS))["damage"]
 

@@ -139,6 +139,9 @@ static void append_uleb(struct text *text, uint64_t value)
 
 static void append_attribute(struct excerpt *excerpt, uint64_t name, struct value value)
 {
+    /* For a string in a supplementary file, as dwz writes, libdwarf would make up a placeholder. */
+    if (value.form == DW_FORM_strp_sup || value.form == DW_FORM_GNU_strp_alt)
+        return;
     text_append_bytes(&excerpt->info, value.bytes.data, value.bytes.size);
     /* Version 20210528 takes these for four bytes long, so they are made so. LTO brings them. */
     if (value.form == DW_FORM_strx3 || value.form == DW_FORM_addrx3) {

@@ -107,26 +107,17 @@ struct session {
     bool has_bad_string;
 };
 
-static bool is_string_in(struct bytes part, const char *string)
-{
-    const size_t offset = (uintptr_t)string - (uintptr_t)part.data;
-    return offset < part.size && memchr(string, '\0', part.size - offset);
-}
-
-/* NULL for a string in a supplementary file, for which libdwarf makes up a placeholder. */
 static const char *read_string(struct session *session, Dwarf_Attribute attribute)
 {
     char *string = NULL;
-    uint64_t *budget = session->parts->string_budget;
     const int result = dwarf_formstring(attribute, &string, &session->error);
     session->has_bad_string |= result == DW_DLV_ERROR;
-    for (enum dwarf_part part = 0; result == DW_DLV_OK && part < PART_COUNT; part++) {
-        if (is_string_in(session->parts->content[part], string)) {
-            *budget -= LESSER(*budget, strlen(string));
-            return string;
-        }
-    }
-    return NULL;
+    if (result != DW_DLV_OK)
+        return NULL;
+    uint64_t *budget = session->parts->string_budget;
+    const uint64_t length = strlen(string);
+    *budget -= LESSER(*budget, length);
+    return string;
 }
 
 static bool is_address_form(Dwarf_Half form)
