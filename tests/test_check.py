@@ -170,6 +170,7 @@ def test_every_command_has_help_with_examples(command):
     result = stackready(command, "--help")
     assert result.status == 0
     assert f"stackready {command}" in result.out.split("Examples:")[1]
+    assert max(map(len, result.out.split("Examples:")[0].splitlines())) <= 80
 
 
 @pytest.mark.parametrize(
@@ -183,6 +184,7 @@ def test_every_command_has_help_with_examples(command):
         (["check", "x", "--abi", "arm64"], "arm64-v8a"),
         (["check", "x", "--jobs", "0"], "whole number"),
         (["check", "x", "--format"], "needs a value"),
+        (["check", "x", "--verbose=1"], "--verbose takes no value"),
         (["probe", "--local", "--"], "needs a command"),
         (["explain", "thumb-frame"], "did you mean 'thumb-frames'"),
     ],
@@ -201,6 +203,12 @@ def test_explain_shows_the_fix_for_each_build_system():
 
 def test_help_on_help_lists_the_commands():
     assert stackready("help", "--help") == stackready("help", "help") == stackready("--help")
+
+
+def test_a_missing_step_is_named():
+    assert "--symbols PATH" in stackready("symfs", stripped(good()), "-o", "tree").err
+    write(".stackready.yaml", "methods: fp")
+    assert "under 'baseline'" in stackready("check", good(), "--write-baseline", "known.yaml").out
 
 
 def test_symfs_help_calls_its_output_a_directory():

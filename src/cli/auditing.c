@@ -51,8 +51,11 @@ static const char *baseline_notice(const struct invocation *invocation, const ch
 {
     const char *in_use = cli_value(invocation, OPTION_BASELINE);
     const bool is_in_use = in_use && file_is_same(in_use, path);
-    return arena_format(invocation->arena, "Wrote %s; commit it%s.", path,
-                        is_in_use ? "" : ", and pass it with --baseline");
+    const bool fits_settings =
+        invocation->settings && string_equal(invocation->command->name, "check");
+    const char *use = fits_settings ? ", and name it under 'baseline' in the settings"
+                                    : ", and pass it with --baseline";
+    return arena_format(invocation->arena, "Wrote %s; commit it%s.", path, is_in_use ? "" : use);
 }
 
 /* A baseline that was just written is applied too, so that the run passes as the next will. */

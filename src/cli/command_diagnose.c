@@ -57,11 +57,11 @@ const struct command command_diagnose = {
     .description =
         "Grade every stack of a recording, and rank what broke them by the samples that\n"
         "each cause costs. PROFILE is a perf.data from simpleperf or perf, the text of\n"
-        "`perf script` or `simpleperf report-sample`, folded stacks, a tombstone, a logcat\n"
-        "or a gmon.out; \"-\" is standard input.\n"
+        "`perf script` or `simpleperf report-sample`, folded stacks, a tombstone, a\n"
+        "logcat or a gmon.out; \"-\" is standard input.\n"
         "\n"
-        "Each INPUT is what `check` takes. Give the APK or the libraries that ran, so that\n"
-        "skipped frames show, and the build files to be led to the line at fault.\n"
+        "Each INPUT is what `check` takes. Give the APK or the libraries that ran, so\n"
+        "that skipped frames show, and the build files to be led to the line at fault.\n"
         "\n"
         "--for grades that method in place of the recorded one, on samples that carry\n"
         "registers and a copy of the stack.\n",

@@ -65,7 +65,7 @@ const struct command command_diff = {
     .name = "diff",
     .rank = 80,
     .operands = "OLD NEW",
-    .summary = "show which libraries and functions lost or gained frames, tables or symbols",
+    .summary = "show what lost or gained frames, tables or symbols between builds",
     .description =
         "Compare two builds. Each is anything that `check` takes, or a report saved with\n"
         "`check --format json`; add --verbose there to save every function's name.\n"

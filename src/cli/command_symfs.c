@@ -42,6 +42,8 @@ static enum exit_status run(const struct invocation *invocation)
         cli_say("%s", *problem);
     if (result->problems.count && result->entries.count == 0)
         return EXIT_TROUBLE;
+    if (result->counts[SYMFS_MISSING] && !request.symbols.count)
+        cli_say("name the folder of unstripped libraries with --symbols PATH");
 
     /* Here -o names the tree, so the report always goes to stdout. */
     const struct invocation to_stdout = {0};
@@ -61,9 +63,9 @@ const struct command command_symfs = {
     .summary = "build the symbol tree that simpleperf, Perfetto and perf look for",
     .description =
         "Pair each shipped library with its symbol file, and copy the verified ones into\n"
-        "the directory that -o names. A shifted or debug-only file is repaired on the way.\n"
-        "An INPUT is a package, library or directory, or a recording, which gives the\n"
-        "paths that the libraries have on the device.\n"
+        "the directory that -o names. A shifted or debug-only file is repaired on the\n"
+        "way. An INPUT is a package, library or directory, or a recording, which gives\n"
+        "the paths that the libraries have on the device.\n"
         "\n"
         "The exit status is 1 if a symbol file was refused, or if none was written.\n",
     .examples = "  stackready symfs app.apk --symbols app/build -o symfs\n"

@@ -4,8 +4,8 @@
 
 void help_overview(const command_list *commands, struct text *out)
 {
-    text_append(out, "stackready says whether native code on Android and ARM Linux will give a "
-                     "profiler\nwhole stacks, what breaks them, and how to fix it.\n\n"
+    text_append(out, "stackready says whether native code on Android and ARM Linux will give a\n"
+                     "profiler whole stacks, what breaks them, and how to fix it.\n\n"
                      "Usage: stackready COMMAND [OPTION...] [ARGUMENT...]\n\nCommands:\n");
     VECTOR_EACH(command, commands)
         text_format(out, "  %-10s %s\n", (*command)->name, (*command)->summary);

@@ -119,7 +119,9 @@ static void refuse_option(const struct invocation *invocation, const char *argum
         names[i] = command_takes(invocation->command, i) ? option_specs[i].name : NULL;
     const char *typed = arena_substring(invocation->arena, argument, strcspn(argument, "="));
     const char *nearest = string_nearest(typed + strspn(typed, "-"), names, OPTION_COUNT);
-    if (nearest)
+    if (nearest && string_equal(string_after(typed, "--"), nearest))
+        cli_usage_error(invocation, "%s takes no value", typed);
+    else if (nearest)
         cli_usage_error(invocation, "unknown option '%s'; did you mean --%s?", argument, nearest);
     else
         cli_usage_error(invocation, "%s has no option '%s'", invocation->command->name, typed);

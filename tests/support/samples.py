@@ -48,7 +48,7 @@ def clobbering():
 
 
 def android_mk(path, *modules, for_all=False):
-    """Modules that omit frame pointers: each by a line of its own (the first is line 5), or all by one."""
+    """Modules that omit frame pointers: each by its own line (the first is 5), or all by one."""
     lines = ["LOCAL_PATH := $(call my-dir)"] + ["OMIT := -fomit-frame-pointer"] * for_all
     for name in modules:
         lines += [
