@@ -135,18 +135,6 @@ struct compilation {
     struct location origin;
 };
 
-/* A copy whose texts are those in `texts`, one after each NUL. */
-static flag_list flags_with_texts(struct arena *arena, const flag_list *flags, const char *texts)
-{
-    flag_list copy = {arena_copy(arena, flags->items, flags->count * sizeof *flags->items),
-                      flags->count, flags->count};
-    VECTOR_EACH(flag, &copy) {
-        texts += strlen(texts) + 1;
-        flag->text = texts;
-    }
-    return copy;
-}
-
 static struct recipe *recipe_for(struct command_set *set, struct arena *scratch,
                                  const struct compilation *compilation)
 {
@@ -161,14 +149,12 @@ static struct recipe *recipe_for(struct command_set *set, struct arena *scratch,
     text_append_char(&key, (char)('0' + role));
     text_append(&key, module ? module : "");
     text_append_bytes(&key, "", 1);
-    const size_t program_offset = key.length;
     text_append(&key, compilation->words->items[0].text);
     VECTOR_EACH(flag, compilation->flags) {
         text_append_bytes(&key, "", 1);
         text_append(&key, flag->text);
     }
-    /* The key lives as long as the modules, so that their flags need no other copy. */
-    struct map_entry *entry = map_enter(arena, &set->recipes, key.data, key.length);
+    struct map_entry *entry = map_enter(set->arena, &set->recipes, key.data, key.length);
     if (entry->value)
         return entry->value;
     struct recipe *recipe = entry->value = ARENA_NEW(set->arena, struct recipe);
@@ -181,8 +167,7 @@ static struct recipe *recipe_for(struct command_set *set, struct arena *scratch,
     };
     recipe->unit.compiler = recipe->toolchain.compiler;
     if (!recipe->is_assembly)
-        recipe->unit.flags =
-            flags_with_texts(arena, compilation->flags, entry->key + program_offset);
+        recipe->unit.flags = keep_flags(arena, compilation->flags);
     return recipe;
 }
 

@@ -85,7 +85,7 @@ struct command_set {
     const struct build_job *job;
     const char *directory; /* that holds the file */
     struct directory_hints hints;
-    struct map recipes;         /* by module and flags; in the job's arena */
+    struct map recipes;         /* by module and flags */
     struct map objects_by_path; /* the latest of each */
     struct map links_by_path;   /* the latest of each */
     struct map response_files;  /* of flag_list */

@@ -123,6 +123,8 @@ struct toolchain toolchain_of(const flag_list *words)
     toolchain_take_triple(&toolchain, any_base_name(program));
     for (size_t i = 1; i < words->count; i++) {
         const char *word = words->items[i].text;
+        if (word[0] != '-' || (word[1] != '-' && word[1] != 't'))
+            continue;
         if (string_starts_with(word, "--target="))
             toolchain_take_triple(&toolchain, word + strlen("--target="));
         else if (i + 1 < words->count &&
