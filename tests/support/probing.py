@@ -69,6 +69,7 @@ def threaded_program(compiler, directory, bad_flags=(*OMIT_FRAMES, *NO_TABLES)):
     run(
         compiler,
         "-O2",
+        "-D_GNU_SOURCE",
         *KEEP_FRAMES,
         SOURCES / "threads.c",
         *libraries,
