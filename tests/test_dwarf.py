@@ -3,9 +3,17 @@
 import os
 
 import pytest
-from support.inspection import TARGETS, copy, functions, inspect, patched, readelf, section
+from support.inspection import copy, functions, inspect, patched, readelf, section
 from support.tool import run, write
-from support.toolchain import COMPILERS, LLVM, compile_object, library, link, source_file
+from support.toolchain import (
+    CLANG_TARGETS,
+    COMPILERS,
+    LLVM,
+    compile_object,
+    library,
+    link,
+    source_file,
+)
 
 OTHER = "int other(int x) { return x * 3; }\nint unused(int x) { return x * x + other(x); }\n"
 
@@ -41,7 +49,7 @@ def test_each_function_belongs_to_its_unit(compiler, version):
     assert covered(engine, functions(path)) == set(functions(path)) - {"other", "unused"}
 
 
-@pytest.mark.parametrize("compiler", TARGETS + ["gcc-thumb"])
+@pytest.mark.parametrize("compiler", CLANG_TARGETS + ["gcc-thumb"])
 def test_object(compiler):
     path = compile_object(compiler, "-g", "-gz", "-ffunction-sections")
     starts = {start: start for start, _ in inspect(path)["code"]}

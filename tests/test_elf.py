@@ -5,7 +5,6 @@ import re
 
 import pytest
 from support.inspection import (
-    TARGETS,
     build_id,
     debug_only,
     functions,
@@ -17,7 +16,16 @@ from support.inspection import (
 )
 from support.packing import pack_after_link, packable_library
 from support.tool import run, write
-from support.toolchain import LLVM, clang, compile_object, library, link, source_file, stripped
+from support.toolchain import (
+    CLANG_TARGETS,
+    LLVM,
+    clang,
+    compile_object,
+    library,
+    link,
+    source_file,
+    stripped,
+)
 
 POINTERS = """
 int imported(int); extern int elsewhere; static int cells[300];
@@ -177,7 +185,7 @@ HIDDEN int choose(int x) {
 """
 
 
-@pytest.mark.parametrize("compiler", TARGETS)
+@pytest.mark.parametrize("compiler", CLANG_TARGETS)
 def test_an_object_is_relocated_as_the_linker_would(compiler):
     """lld, told to use the same addresses, must produce the same code and unwind entries."""
     mode = {"arm": "thumb", "thumb": "arm"}.get(compiler)

@@ -7,7 +7,6 @@ import pytest
 from support.inspection import (
     NO_ID,
     SPLITTERS,
-    TARGETS,
     build_id,
     copy,
     debug_only,
@@ -19,6 +18,7 @@ from support.inspection import (
 from support.packing import pack_after_link, packable_library
 from support.tool import ask, check, run, stackready, write
 from support.toolchain import (
+    CLANG_TARGETS,
     LLVM,
     compile_object,
     library,
@@ -43,7 +43,7 @@ def match(shipped, symbols, relation):
 
 
 @pytest.mark.parametrize("strip", [stripped, without_sections])
-@pytest.mark.parametrize("compiler", TARGETS + ["gcc-arm64"])
+@pytest.mark.parametrize("compiler", CLANG_TARGETS + ["gcc-arm64"])
 def test_stripping_changes_nothing(compiler, strip):
     path = library(compiler)
     answer = match(strip(path), path, "match")

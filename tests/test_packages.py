@@ -2,12 +2,14 @@
 
 import gzip
 import io
+import json
 import os
 import random
 import struct
 import zipfile
 
 import pytest
+from support.caps import capped
 from support.tool import check, run, stackready, write
 from support.toolchain import (
     KEEP_FRAMES,
@@ -17,6 +19,7 @@ from support.toolchain import (
     make_apk,
     make_zip,
     manifest,
+    source_file,
 )
 
 GAME = "lib/arm64-v8a/libgame.so"
@@ -247,6 +250,15 @@ def test_inflation_limit():
     inner = open("inner.zip", "rb").read()
     result = stackready("check", make_zip("bomb.zip", {f"{n}.zip": inner for n in range(20)}))
     assert result.status == 2 and "zip bomb" in result.err
+
+
+def test_many_small_members_take_little_memory():
+    """A tenth of 50,000 members in a tenth of a gigabyte, and 32 MB for the program itself."""
+    small = library("arm64", source=source_file("int g(void); int f(void) { return g() + 1; }"))
+    content = small.read_bytes()
+    make_zip("many.zip", {f"lib/arm64-v8a/lib{n}.so": content for n in range(5000)})
+    result = capped("check", "many.zip", "--format", "json", "--jobs", "1", memory=134 << 20)
+    assert result.status == 0 and len(json.loads(result.out)["libraries"]) == 5000, result.err
 
 
 def test_nesting_limit(game):

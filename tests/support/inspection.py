@@ -8,7 +8,6 @@ from pathlib import Path
 from support.tool import BUILD, run, write
 from support.toolchain import LLVM, stripped
 
-TARGETS = ["arm", "thumb", "arm64", "x86", "x86_64", "riscv64"]
 NO_ID = ["-Wl,--build-id=none"]
 SPLITTERS = {
     "llvm": lambda path, out: run(f"llvm-objcopy{LLVM}", "--only-keep-debug", path, out),

@@ -1,6 +1,7 @@
 #include "unit.h"
 
 #include <stdio.h>
+#include <stdlib.h>
 
 #include "stackready/package.h"
 
@@ -11,7 +12,8 @@
 static size_t count_mappings(const char *ending)
 {
     FILE *maps = fopen("/proc/self/maps", "r");
-    assert_non_null(maps);
+    if (!maps)
+        abort();
     size_t count = 0;
     for (char line[8192]; fgets(line, sizeof line, maps);)
         count += string_ends_with(line, ending);
