@@ -9,6 +9,7 @@ from support.programs import program
 from support.samples import copy
 from support.tool import check
 from support.toolchain import (
+    ABI_OF,
     NO_TABLES,
     OMIT_FRAMES,
     compile_object,
@@ -21,17 +22,6 @@ from support.toolchain import (
 
 SHARE_TOLERANCE = 0.03
 KEEP = ["-fno-omit-frame-pointer"]
-ABIS = {
-    "arm": "armeabi-v7a",
-    "thumb": "armeabi-v7a",
-    "arm64": "arm64-v8a",
-    "x86": "x86",
-    "x86_64": "x86_64",
-    "riscv64": "riscv64",
-    "gcc-arm": "armeabi-v7a",
-    "gcc-arm64": "arm64-v8a",
-    "gcc-x86_64": "x86_64",
-}
 STACK_METHODS = ["fp", "fp-user", "dwarf"]
 
 
@@ -49,8 +39,8 @@ def random_library(compiler, seed, *flags):
 
 
 def libraries_by_entry():
-    paths = {compiler: stripped(random_library(compiler, 0)) for compiler in ABIS}
-    return {f"{ABIS[compiler]}/{path.name}": path for compiler, path in paths.items()}
+    paths = {compiler: stripped(random_library(compiler, 0)) for compiler in ABI_OF}
+    return {f"{ABI_OF[compiler]}/{path.name}": path for compiler, path in paths.items()}
 
 
 def judgements(*inputs):
@@ -65,7 +55,7 @@ def judgements(*inputs):
 
 
 @pytest.mark.parametrize("seed", range(2))
-@pytest.mark.parametrize("compiler", ABIS)
+@pytest.mark.parametrize("compiler", ABI_OF)
 def test_stripping_keeps_the_share_and_the_verdicts(compiler, seed):
     path = random_library(compiler, seed)
     whole = check(path).library
@@ -101,7 +91,7 @@ def as_directory(members):
 
 def as_splits(members):
     splits = [make_apk("base.apk", {})]
-    for abi in sorted(set(ABIS.values())):
+    for abi in sorted(set(ABI_OF.values())):
         name = "config." + abi.replace("-", "_")
         part = {entry: path for entry, path in members.items() if entry.startswith(abi + "/")}
         splits.append(make_apk(f"{name}.apk", under("lib", part), split=name))

@@ -1,8 +1,8 @@
-"""The code keeps to the layers in docs/architecture.md."""
+"""The code keeps to the layers in docs/architecture.md, and exports nothing unused."""
 
 import re
 
-from support.tool import ROOT
+from support.tool import BUILD, ROOT, run
 
 TABLE = re.findall(r"^\| (\d) \| (.*?) \|", (ROOT / "docs/architecture.md").read_text(), re.M)
 LAYERS = {name: int(layer) for layer, names in TABLE for name in re.findall(r"`(\w+)`", names)}
@@ -51,3 +51,18 @@ def test_only_the_command_line_prints_or_exits():
     assert [
         str(p) for module, p in files() if module != "cli" and speaks.search(p.read_text())
     ] == []
+
+
+def symbols(sources, kind):
+    objects = [BUILD / path.relative_to(ROOT).with_suffix(".o") for path in sources]
+    rows = [line.split() for line in run("nm", "--portability", *objects).splitlines()]
+    return {row[0] for row in rows if row[1:2] == [kind]}
+
+
+def test_each_function_that_a_file_exports_is_used_by_another():
+    """With this, the compiler's warning about unused static functions finds the dead ones."""
+    sources = [path for _, path in files() if path.suffix == ".c"]
+    users = [*sources, *ROOT.glob("tests/unit/*.c"), ROOT / "tests/fuzz/targets.c"]
+    exported = symbols(sources, "T")
+    assert len(exported) > 500
+    assert exported - symbols(users, "U") - {"main"} == set()

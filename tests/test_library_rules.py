@@ -1,12 +1,15 @@
 """Each rule about a library's code, on builds that differ in that one fault."""
 
 import struct
+from pathlib import Path
 
 import pytest
+from support.inspection import patched, section
 from support.rule_case import rule_case
 from support.samples import CODEC, app, callers, combined, copy, frameless, good, hopeless
-from support.tool import check, run, write
+from support.tool import check, run
 from support.toolchain import (
+    APCS_FRAMES,
     KEEP_FRAMES,
     LLVM,
     NO_TABLES,
@@ -19,22 +22,12 @@ from support.toolchain import (
     stripped,
 )
 
-APCS = ["-fno-omit-frame-pointer", "-mapcs-frame"]
 RUNTIME = "int next(int);\nint __cxa_guard_acquire(int x) { return next(x) * next(x + 1); }"
 
 
-def section_place(path, name):
-    """(offset, size), according to readelf."""
-    line = next(line for line in run("readelf", "-SW", path).splitlines() if f" {name} " in line)
-    fields = line.split("]")[1].split()
-    return int(fields[3], 16), int(fields[4], 16)
-
-
-def patched(path, section, content, at=0):
-    data = bytearray(path.read_bytes())
-    offset = section_place(path, section)[0] + at
-    data[offset : offset + len(content)] = content
-    return write(path.name, bytes(data))
+def overwritten(path, name, content, at=0):
+    """A copy with `content` in the section of that name."""
+    return patched(path, path.name, section(path, name)[1] + at, f"{len(content)}s", content)
 
 
 @pytest.mark.parametrize("compiler", ["arm64", "x86", "x86_64", "riscv64"])
@@ -138,7 +131,7 @@ def test_thumb_frames(faulty):
 
 @rule_case("arm-frame-layout")
 def test_arm_frame_layout(faulty):
-    report = check(library("gcc-arm", *APCS[: 1 if faulty else 2]))
+    report = check(library("gcc-arm", *APCS_FRAMES[: 1 if faulty else 2]))
     assert report.library["verdicts"]["fp"] == ("not_ready" if faulty else "ready")
     return report
 
@@ -173,7 +166,9 @@ def test_debug_frame_of_the_symbol_file_does_not_make_the_shipped_one_ready():
 @rule_case("unwind-table-damaged")
 def test_unwind_table_damaged(faulty):
     built = stripped(good())
-    return check(patched(built, ".eh_frame", struct.pack("<I", 0x7FFFFFF0)) if faulty else built)
+    return check(
+        overwritten(built, ".eh_frame", struct.pack("<I", 0x7FFFFFF0)) if faulty else built
+    )
 
 
 @rule_case("exidx-displaced")
@@ -217,7 +212,7 @@ def test_line_tables_missing(faulty):
 
 @rule_case("debug-info-damaged")
 def test_debug_info_damaged(faulty):
-    report = check(patched(good(), ".debug_info", b"\xff\xff\xff\x7f") if faulty else good())
+    report = check(overwritten(good(), ".debug_info", b"\xff\xff\xff\x7f") if faulty else good())
     assert report.library["verdicts"]["fp"] == "ready"
     return report
 
@@ -278,6 +273,28 @@ def test_start_up_and_terminate_stubs_are_no_false_alarm(compiler, strip):
     found = check(stripped(built) if strip else built).library
     assert found["frame_pointers"]["share"] < 1
     assert (found["verdicts"]["fp"], found["verdicts"]["dwarf"]) == ("ready", "ready")
+
+
+# The constant reads as a leaf that moves the stack and uses the frame register.
+TERMINATE_AND_CONSTANTS = """
+void __cxa_begin_catch(void *), _ZSt9terminatev(void) __attribute__((noreturn));
+__attribute__((visibility("hidden"))) void __clang_call_terminate(void *error)
+{ __cxa_begin_catch(error); _ZSt9terminatev(); }
+const unsigned char constant[] = {0x55, 0x31, 0xed, 0x01, 0xc5, 0x5d, 0xc3};
+"""
+
+
+@pytest.mark.parametrize("compiler, machine", [("x86", "elf_i386"), ("x86_64", "elf_x86_64")])
+def test_gnu_lds_plt_and_constants_are_no_false_alarm_without_section_headers(compiler, machine):
+    """It gives the whole PLT one FDE, and puts the constants right after the code."""
+    objects = [
+        compile_object(compiler, *KEEP_FRAMES),
+        compile_object(compiler, *OMIT_FRAMES, source=source_file(TERMINATE_AND_CONSTANTS)),
+    ]
+    run("ld.bfd", "-m", machine, "-shared", "--eh-frame-hdr", "-z", "noseparate-code", *objects)
+    for path in (Path("a.out"), stripped(Path("a.out"), "--strip-sections")):
+        verdicts = check(path).library["verdicts"]
+        assert (verdicts["fp"], verdicts["dwarf"]) == ("ready", "ready"), path
 
 
 def test_unnamed_code_at_the_end_of_an_ndk_library_is_put_down_to_the_runtime():

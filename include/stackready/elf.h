@@ -127,7 +127,6 @@ struct symbol {
     uint64_t size;
     uint32_t section; /* its index, or 0 if it is undefined, absolute or common */
     uint8_t type;     /* STT_* */
-    uint8_t binding;  /* STB_* */
     bool defined;
 };
 

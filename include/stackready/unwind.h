@@ -49,6 +49,9 @@ struct unwind_tables *unwind_tables_read(struct arena *arena, const struct image
 const struct unwind_entry *unwind_find(const struct unwind_tables *tables, enum unwind_table table,
                                        uint64_t address);
 
+/* The lowest address from `address` up at which some table lies, or UINT64_MAX. */
+uint64_t unwind_tables_from(const struct unwind_tables *tables, uint64_t address);
+
 /* What an FDE says of its function as a whole. Registers have their DWARF numbers. */
 struct cfi_summary {
     uint64_t cfa_registers;   /* bit N: the CFA is at some point register N plus an offset */

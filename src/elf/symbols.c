@@ -115,7 +115,6 @@ struct symbol image_symbol(const struct image *image, enum symbol_table table, s
         .size = image_word(image, value + image_word_size(image)),
         .section = section_index(image, source, index, section),
         .type = ELF64_ST_TYPE(*info),
-        .binding = ELF64_ST_BIND(*info),
         .defined = section != SHN_UNDEF,
     };
 }

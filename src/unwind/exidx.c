@@ -131,6 +131,15 @@ static enum unwind_result decode_entry(const struct image *image, uint64_t addre
     return UNWIND_STEPPED;
 }
 
+uint64_t exidx_extension(const struct image *image, uint64_t address)
+{
+    struct cursor cursor = cursor_at(image_bytes_at(image, address + 4), 0);
+    const uint32_t word = cursor_u32(&cursor);
+    return cursor.failed || word == CANNOT_UNWIND || is_compact(word)
+               ? 0
+               : follow_offset(address + 4, word);
+}
+
 enum unwind_result exidx_decode(const struct image *image, uint64_t address,
                                 struct exidx_program *program)
 {

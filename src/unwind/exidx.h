@@ -30,3 +30,5 @@ const char *exidx_index(struct arena *arena, const struct image *image, unwind_e
 /* Decodes the entry at `address`: UNWIND_STEPPED, UNWIND_REFUSED or UNWIND_FAILED. */
 enum unwind_result exidx_decode(const struct image *image, uint64_t address,
                                 struct exidx_program *program);
+/* Where the entry at `address` goes on in .ARM.extab, or 0 if it does not. */
+uint64_t exidx_extension(const struct image *image, uint64_t address);

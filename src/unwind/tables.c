@@ -146,3 +146,20 @@ const struct unwind_entry *unwind_find(const struct unwind_tables *tables, enum 
     const struct unwind_entry *entry = LAST_UP_TO_ADDRESS(&tables->entries[table], address);
     return entry && address < entry->end ? entry : NULL;
 }
+
+static uint64_t nearer(uint64_t nearest, uint64_t candidate, uint64_t address)
+{
+    return candidate >= address ? LESSER(nearest, candidate) : nearest;
+}
+
+uint64_t unwind_tables_from(const struct unwind_tables *tables, uint64_t address)
+{
+    uint64_t nearest = nearer(UINT64_MAX, tables->sections[UNWIND_EH_FRAME].address, address);
+    VECTOR_EACH(segment, &tables->image->segments) {
+        if (segment->type == PT_GNU_EH_FRAME || segment->type == PT_ARM_EXIDX)
+            nearest = nearer(nearest, segment->address, address);
+    }
+    VECTOR_EACH(entry, &tables->entries[UNWIND_ARM_EXIDX])
+        nearest = nearer(nearest, exidx_extension(tables->image, entry->offset), address);
+    return nearest;
+}

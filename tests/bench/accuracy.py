@@ -13,7 +13,7 @@ from bench import published
 from bench.reference import reference, symbols
 from bench.tables import rewrite, table
 from support.programs import program
-from support.tool import ROOT, ask
+from support.tool import ROOT, ask, check
 from support.toolchain import NO_TABLES, compile_object, link, source_file, stripped
 
 # The tests use the seeds from 0 up.
@@ -135,6 +135,21 @@ def published_table(results):
     return table(heading, rows)
 
 
+def sectionless_text():
+    """How many published libraries keep their verdicts when they lose their section headers."""
+    paths = sorted((published.opened(published.react_native()) / "jni").glob("*/*.so"))
+    same = 0
+    for path in paths:
+        pair = (
+            check(file).library["verdicts"] for file in (path, stripped(path, "--strip-sections"))
+        )
+        same += len({(each["fp"], each["fp-user"], each["dwarf"]) for each in pair}) == 1
+    return (
+        f"Without their section headers, {same} of the {len(paths)} libraries of React Native 0.70 keep\n"
+        "their `fp`, `fp-user` and `dwarf` verdicts.\n"
+    )
+
+
 def headline(results):
     whole, bare = zip(*results.values())
     text = (
@@ -160,6 +175,7 @@ def main():
         made = pool.map(score_generated, enumerate(builds, FIRST_SEED))
         real, made = dict(zip(twins, real)), list(zip(builds, made))
     blocks = {"generated": generated_table(made), "published": published_table(real)}
+    blocks["sectionless"] = sectionless_text()
     print(*blocks.values(), headline(real), sep="\n", end="")
     if options.write:
         rewrite(ROOT / "docs" / "frame-records.md", blocks)

@@ -17,6 +17,7 @@ struct batch {
 struct round {
     struct arena *arena;
     const struct image *image;
+    const struct unwind_tables *tables;
     const target_list *pointers;
     bool is_first;
     VECTOR(struct span) spans;
@@ -89,8 +90,11 @@ static void plan_region(struct round *round, const struct code_region *region,
                                                     .source = SOURCE_SWEEP,
                                                     .encoding = ENCODING_UNKNOWN};
     }
-    if (is_open && open.address < end)
-        add_span(round, open, end, is_mixed(region));
+    if (!is_open || open.address >= end)
+        return;
+    const uint64_t limit = is_mixed(region) ? unwind_tables_from(round->tables, open.address) : end;
+    if (open.address < limit)
+        add_span(round, open, LESSER(limit, end), is_mixed(region));
 }
 
 static void sweep_batch(void *context, size_t index)
@@ -153,7 +157,7 @@ static function_list apply_calls(const struct round *round, const function_list 
         const struct function start = {.address = code_address(image, *call),
                                        .source = SOURCE_CALL_TARGET,
                                        .encoding = encoding_of_value(image, *call)};
-        const struct code_region *region = region_at(image, start.address);
+        const struct code_region *region = image_code_at(image, start.address);
         if (!region || region->is_plt ||
             (fresh.count && fresh.items[fresh.count - 1].address == start.address))
             continue;
@@ -187,13 +191,14 @@ static bool needs_sweep(const function_list *starts)
     return false;
 }
 
-function_list discover_functions(struct arena *arena, const struct image *image,
+function_list discover_functions(struct arena *arena, const struct unwind_tables *tables,
                                  const function_list *starts, const target_list *pointers)
 {
     SCOPED_ARENA(scratch);
+    const struct image *image = tables->image;
     function_list functions = *starts;
     for (unsigned number = 1;; number++) {
-        struct round round = {scratch, image, pointers, .is_first = number == 1};
+        struct round round = {scratch, image, tables, pointers, .is_first = number == 1};
         target_list calls = {0};
         VECTOR_EACH(region, &image->code) {
             if (!region->is_plt)

@@ -294,7 +294,8 @@ static enum function_role role_without_record(const struct examination *exam)
     struct stub stub = {0};
     if (!exam->calls && !exam->branches && is_veneer(exam, &stub)) {
         /* Without section headers, this is all that tells a PLT entry. */
-        function->in_plt = stub.import && region_at(exam->image, function->address)->may_hold_data;
+        function->in_plt =
+            stub.import && image_code_at(exam->image, function->address)->may_hold_data;
         return ROLE_STUB;
     }
     const bool has_cfi = (exam->calls || !function->name) && summarise(exam, &cfi);

@@ -173,12 +173,12 @@ static bool finish_stub(const struct constants *constants, const struct linkage 
     if (stub->import)
         return true;
     const bool known = jump->through_memory
-                           ? jump->base == REGISTER_NONE && region_at(image, jump->target) &&
+                           ? jump->base == REGISTER_NONE && image_code_at(image, jump->target) &&
                                  read_word(image, jump->target, &target)
                            : constants->known & REGISTER_BIT(jump->base);
     stub->target = code_address(image, target);
     stub->encoding = encoding_of_value(image, target);
-    return known && region_at(image, stub->target);
+    return known && image_code_at(image, stub->target);
 }
 
 bool stub_read(const struct linkage *linkage, uint64_t address, enum encoding encoding,
@@ -213,7 +213,7 @@ struct destination linkage_follow(const struct linkage *linkage, uint64_t addres
     const struct import *import = NULL;
     struct stub stub;
     for (unsigned hops = 0; hops < STUB_CHAIN_LIMIT && !import; hops++) {
-        if (!region_at(linkage->image, address)) {
+        if (!image_code_at(linkage->image, address)) {
             import = import_at(linkage, address);
             break;
         }

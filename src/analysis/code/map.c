@@ -30,7 +30,7 @@ static void prefetch_function(const struct code_map *map, size_t index)
     if (index >= map->functions.count)
         return;
     const struct function *function = &map->functions.items[index];
-    const struct code_region *region = region_at(map->image, function->address);
+    const struct code_region *region = image_code_at(map->image, function->address);
     if (region)
         __builtin_prefetch(region->content.data + (function->address - region->address));
 }
@@ -176,7 +176,7 @@ static void find_functions(struct arena *arena, struct code_map *map, const stru
     parallel_for(PART_COUNT, lay_groundwork, &work);
     starts_add_entries(work.scratch[PART_SYMBOLS], map->tables, &work.starts);
     const function_list found =
-        discover_functions(scratch, map->image, &work.starts, &work.pointers);
+        discover_functions(scratch, map->tables, &work.starts, &work.pointers);
     map->functions = function_list_merge(arena, &found, &work.plt);
 }
 

@@ -71,7 +71,7 @@ static void mark_lazy_binding(const struct code_map *map)
             (function->source == SOURCE_UNWIND_ENTRY && map->image->machine == EM_ARM);
         if (function->role != ROLE_TAIL_ONLY || function->name || !is_unclaimed ||
             function->size > PLT_HEADER_SIZE_LIMIT ||
-            !region_at(map->image, function->address)->may_hold_data)
+            !image_code_at(map->image, function->address)->may_hold_data)
             continue;
         if ((i > 0 && functions[i - 1].in_plt && functions[i - 1].size < function->size) ||
             (i + 1 < map->functions.count && functions[i + 1].in_plt)) {

@@ -38,7 +38,7 @@ static bool read_call(const struct code_map *map, enum encoding encoding, struct
     *call = (struct call_site){.address = address, .is_direct = now->operation == OP_CALL};
     if (call->is_direct) {
         call->target = now->target;
-        return region_at(map->image, now->target) || map->image->kind == IMAGE_OBJECT;
+        return image_code_at(map->image, now->target) || map->image->kind == IMAGE_OBJECT;
     }
     const struct import *import = constants_import(&(struct constants){0}, map->linkage, now);
     call->import = import ? import->name : NULL;

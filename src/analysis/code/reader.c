@@ -3,27 +3,10 @@
 /* No case of a jump table lies farther from it. */
 #define CASE_DISTANCE_LIMIT (1 << 18)
 
-const struct code_region *region_at(const struct image *image, uint64_t address)
-{
-    size_t low = 0;
-    size_t high = image->code.count;
-    while (low < high) {
-        const size_t middle = low + (high - low) / 2;
-        const struct code_region *region = &image->code.items[middle];
-        if (address < region->address)
-            high = middle;
-        else if (address - region->address >= region->content.size)
-            low = middle + 1;
-        else
-            return region;
-    }
-    return NULL;
-}
-
 struct reader reader_open(const struct image *image, enum encoding encoding, struct range range,
                           struct literal_pool *pool)
 {
-    const struct code_region *region = region_at(image, range.start);
+    const struct code_region *region = image_code_at(image, range.start);
     const uint64_t offset = region ? range.start - region->address : 0;
     const uint64_t available = region ? region->content.size - offset : 0;
     return (struct reader){

@@ -26,9 +26,6 @@ struct reader {
     unsigned conditionals_left;
 };
 
-/* The region that holds the code at `address`, or NULL. */
-const struct code_region *region_at(const struct image *image, uint64_t address);
-
 /* A reader of `range`, or of as much of it as lies in one region. */
 struct reader reader_open(const struct image *image, enum encoding encoding, struct range range,
                           struct literal_pool *pool);
@@ -65,7 +62,7 @@ static inline bool reader_met_junk(const struct reader *reader, const struct ima
         return now->operation == OP_INVALID;
     /* A call to a weak symbol that is missing goes to 0. */
     return now->target - reader->range.start >= reader->range.end - reader->range.start &&
-           now->target != 0 && image->kind != IMAGE_OBJECT && !region_at(image, now->target);
+           now->target != 0 && image->kind != IMAGE_OBJECT && !image_code_at(image, now->target);
 }
 
 /* The encoding of the code that a direct call or jump leads to. */

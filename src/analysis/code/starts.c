@@ -94,7 +94,7 @@ static void settle(const struct image *image, function_list *starts)
     SORT_BY_ADDRESS(starts);
     VECTOR_EACH(start, starts) {
         if (!region || start->address - region->address >= region->content.size)
-            region = region_at(image, start->address);
+            region = image_code_at(image, start->address);
         if (!region || region->is_plt)
             continue;
         const uint64_t room = region->content.size - (start->address - region->address);
@@ -146,7 +146,7 @@ static void collect_pointer(void *context, const struct relocation *relocation)
     const struct image *image = collector->image;
     const uint64_t value =
         image->is_64_bit ? (uint64_t)relocation->addend : (uint32_t)relocation->addend;
-    if (relocation->is_relative && region_at(image, value))
+    if (relocation->is_relative && image_code_at(image, value))
         VECTOR_PUSH(collector->arena, &collector->targets, value);
 }
 

@@ -37,6 +37,7 @@ struct trace {
     bool in_frame;       /* sp is lowered just here */
     bool lowered_anew;   /* sp has been lowered since `successor` */
     bool torn_down;      /* its frame was taken down after the last jump */
+    bool has_call;
     bool has_switch;
     bool after_frame_push;
 };
@@ -326,6 +327,7 @@ static bool follow_control(struct trace *trace)
     if (links_aside(reader))
         return false;
     if (instruction_is_call(now)) {
+        trace->has_call = true;
         trace->successor = reader->next > trace->firm_reach ? reader->next : 0;
         trace->lowered_anew = false;
         return !now->conditional && call_ends_piece(trace);
@@ -420,18 +422,33 @@ static struct function unknown_start(uint64_t address)
         .address = address, .source = SOURCE_SWEEP, .encoding = ENCODING_UNKNOWN};
 }
 
+/* Leaves the reader there. */
+static struct function first_start(struct reader *reader, struct function first)
+{
+    if (first.source != SOURCE_SWEEP && first.source != SOURCE_UNWIND_ENTRY)
+        return first;
+    const unsigned alignment = reader->set->alignment;
+    reader_seek(reader, first.address + (alignment - first.address % alignment) % alignment);
+    (void)skip_padding(reader);
+    return reader->next == first.address ? first : unknown_start(reader->next);
+}
+
+/* In a dense encoding, tables and constants can read as a leaf, but hardly as a frame with a call.
+ */
+static bool is_surely_code(const struct trace *trace)
+{
+    return trace->trusted || (trace->has_call && (trace->opened || trace->has_frame)) ||
+           (trace->reader.set->alignment == 4 && trace->reader.set->word_size == 8);
+}
+
 void sweep_span(struct sweep *sweep, const struct span *span)
 {
     const struct range range = {span->first.address, span->end};
     struct reader reader = reader_open(sweep->image, ENCODING_THUMB, range, &sweep->pool);
-    struct function start = span->first;
-    if (start.source == SOURCE_SWEEP || start.source == SOURCE_UNWIND_ENTRY) {
-        const unsigned alignment = reader.set->alignment;
-        reader_seek(&reader, range.start + (alignment - range.start % alignment) % alignment);
-        (void)skip_padding(&reader);
-        if (reader.next != range.start)
-            start = unknown_start(reader.next);
-    }
+    struct function start = first_start(&reader, span->first);
+    const size_t earlier_found = sweep->found.count;
+    const size_t earlier_calls = sweep->calls.count;
+    bool holds_code = !span->may_end_in_data;
     while (reader.range.end - reader.next >= reader.set->alignment) {
         start = start_found_at(sweep, &reader, start);
         reader.set = arch_instruction_set(sweep->image->abi, start.encoding);
@@ -452,9 +469,14 @@ void sweep_span(struct sweep *sweep, const struct span *span)
         start.size = (uint32_t)LESSER(trace.end - trace.start, UINT32_MAX);
         if (start.size)
             VECTOR_PUSH(sweep->arena, &sweep->found, start);
+        holds_code |= start.size && is_surely_code(&trace);
         if (trace.reader.next == reader.next || (!is_whole && span->may_end_in_data))
-            return;
+            break;
         reader_seek(&reader, is_whole ? trace.reader.next : find_prologue(sweep, trace.reader));
         start = unknown_start(reader.next);
+    }
+    if (!holds_code) {
+        sweep->found.count = earlier_found;
+        sweep->calls.count = earlier_calls;
     }
 }

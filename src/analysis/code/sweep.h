@@ -25,5 +25,5 @@ struct sweep {
 void sweep_span(struct sweep *sweep, const struct span *span);
 
 /* Every function outside the PLT, by address, with only its bounds, name, source and encoding. */
-function_list discover_functions(struct arena *arena, const struct image *image,
+function_list discover_functions(struct arena *arena, const struct unwind_tables *tables,
                                  const function_list *starts, const target_list *pointers);

@@ -102,9 +102,14 @@ static bool is_unwinder_jump(const struct binary *binary, const struct listed_fu
     return false;
 }
 
+struct callee {
+    const char *name; /* or NULL */
+    uint32_t size;
+};
+
 /* What a small function calls directly. */
 struct callees {
-    const struct function *items[CALLEE_LIMIT];
+    struct callee items[CALLEE_LIMIT];
     size_t count;
 };
 
@@ -116,10 +121,15 @@ static struct callees callees_of(const struct binary *binary, const struct funct
         struct call_site call;
         if (!code_call_before(binary->code, function->address + end, &call) || !call.is_direct)
             continue;
-        /* Bytes that only look like a call do not lead to the start of a function. */
+        /* Without section headers, the entries of a PLT with one FDE are not in the map. */
         const struct function *callee = code_map_find(binary->code, call.target);
-        if (callee && callee->address == call.target && callee != function)
-            callees.items[callees.count++] = callee;
+        const bool is_start = callee && callee->address == call.target;
+        const char *import = is_start ? NULL : code_follow_stubs(binary->code, call.target).import;
+        /* Bytes that only look like a call lead to neither. */
+        if (import)
+            callees.items[callees.count++] = (struct callee){import, 0};
+        else if (is_start && callee != function)
+            callees.items[callees.count++] = (struct callee){callee->name, callee->size};
     }
     return callees;
 }
@@ -137,7 +147,7 @@ static bool is_terminate_stub(const struct binary *binary, const struct function
         !code_call_before(binary->code, function->address + function->size, &last))
         return false;
     const struct callees callees = callees_of(binary, function);
-    const char *name = callees.count ? callees.items[callees.count - 1]->name : last.import;
+    const char *name = callees.count ? callees.items[callees.count - 1].name : last.import;
     return name ? TERM_FIND(fatal, name) >= 0 : callees.count > 1;
 }
 
@@ -148,7 +158,7 @@ static bool calls_other_code(const struct binary *binary, const struct function 
                                           "__stack_chk_fail"};
     const struct callees callees = callees_of(binary, function);
     for (size_t i = 0; i < callees.count; i++) {
-        const struct function *callee = callees.items[i];
+        const struct callee *callee = &callees.items[i];
         if (callee->name ? TERM_FIND(wrapped, callee->name) < 0 : callee->size > CRT_FUNCTION_SIZE)
             return true;
     }
@@ -191,7 +201,7 @@ static void excuse_feature_probe(const struct search *search, uint64_t address)
         return;
     const struct callees callees = callees_of(search->binary, &function->code);
     for (size_t i = 0; i < callees.count; i++)
-        function->excused |= string_equal(callees.items[i]->name, "getauxval");
+        function->excused |= string_equal(callees.items[i].name, "getauxval");
 }
 
 static void visit_relocation(void *context, const struct relocation *relocation)
