@@ -164,6 +164,7 @@ MACRO = f"""def fast(name):
         ("BUILD", 'load("@sdk//:a.bzl", "SDK_COPTS")\nA = SDK_COPTS\n' + library(), "unknown", 2),
         ("BUILD", f'cc_library(\ncopts = ["{OMIT}"', "unknown", 2),
         ("tools/fast.bzl", MACRO, "unknown", 4),
+        ("tools/all.bzl", MACRO + "A = flag_group()", "unknown", 4),
         ("third_party/zlib.BUILD", library(f'copts = ["{OMIT}"]'), "unknown", 4),
         ("WORKSPACE", f'get(build_file_content = """\ncopts = ["{OMIT}"]\n""")', "unknown", 2),
     ],
@@ -202,6 +203,12 @@ def test_flags_that_do_not_reach_the_build_raise_no_doubt(files):
 def test_targets_may_keep_the_frames_that_the_mode_omits(more, expected):
     files = {".bazelrc": ANDROID, "BUILD": library(f'copts = ["{KEEP}"]') + more}
     assert config(project(files))["frame_pointers"] == expected
+
+
+def test_flags_for_single_files_may_overrule_a_target():
+    options = f"{ANDROID}build --per_file_copt=//codec@{KEEP}"
+    path = project({".bazelrc": options, "codec/BUILD": library(f'copts = ["{OMIT}"]')})
+    assert config(path)["frame_pointers"] == "unknown"
 
 
 def test_an_inner_workspace_is_only_possibly_built():

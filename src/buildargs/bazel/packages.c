@@ -371,7 +371,8 @@ static void read_target(const struct starlark *file, const struct target *target
         word_is_one_of(target->rule, "load config_setting") ||
         tokens_at(target->test_only, "True 1"))
         return;
-    if (strstr(target->rule, "toolchain") || string_equal(target->rule, "cc_args")) {
+    if (!target->copts.at &&
+        (strstr(target->rule, "toolchain") || string_equal(target->rule, "cc_args"))) {
         search_strings(file, &found->toolchain_flags, target->arguments);
         return;
     }
@@ -406,10 +407,11 @@ static void read_build_file(struct starlark *file, struct tokens tokens)
 static void read_extension(const struct starlark *file, const char *text, struct tokens tokens)
 {
     struct bazel_packages *found = file->scan->found;
-    const bool is_toolchain = strstr(text, "flag_group");
+    const bool makes_targets = strstr(text, "cc_library") || strstr(text, "cc_binary");
+    const bool is_toolchain = strstr(text, "flag_group") && !makes_targets;
     search_strings(file, is_toolchain ? &found->toolchain_flags : &found->other_flags, tokens);
     search_for_unseen_flags(file, tokens);
-    found->has_other_code |= strstr(text, "cc_library") || strstr(text, "cc_binary");
+    found->has_other_code |= makes_targets;
 }
 
 static void read_file(struct scan *scan, const char *path, const char *package)

@@ -202,9 +202,8 @@ static void add_unit(struct bazel *bazel, struct build_module *module,
     add_each(bazel, &unit.flags, "copt");
     add_each(bazel, &unit.flags, group->is_c ? "conlyopt" : "cxxopt");
     flags_add_all(bazel->arena, &unit.flags, &group->flags);
-    /* A pattern may be there to overrule a target's own flags. */
-    add_per_file(bazel, &unit.flags, pattern,
-                 !pattern && group->first_target && group->flags.count);
+    /* Patterns are not matched against a target's sources, so any may overrule its flags. */
+    add_per_file(bazel, &unit.flags, pattern, !pattern && group->first_target);
     add_missing_import(bazel, &unit.flags);
     bazel->flag_count += GREATER(unit.flags.count, bazel->options.list.count);
     VECTOR_PUSH(bazel->arena, &module->units, unit);

@@ -112,10 +112,8 @@ static void set(struct cmake *cmake, struct owner owner, const char *property, c
         table_set(owner.table, key, value);
     else if (value)
         table_append(owner.table, key, string_equal(mode, "APPEND") ? ';' : '\0', value);
-    if (branch) {
-        branch_end(branch);
-        branch_join(branch, NULL);
-    }
+    if (branch)
+        branch_end_as_possible(branch);
 }
 
 static void run_set_property(struct cmake *cmake, const traced_list *arguments)

@@ -145,8 +145,7 @@ static void run_target_command(struct cmake *cmake, const traced_list *arguments
         VECTOR_EACH(entry, &cmake->targets.entries)
             if (entry->value)
                 add_to_target(cmake, entry->value, arguments, property);
-        branch_end(branch);
-        branch_join(branch, NULL);
+        branch_end_as_possible(branch);
     }
 }
 

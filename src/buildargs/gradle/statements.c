@@ -35,8 +35,7 @@ static void run_possibly(struct script *script, struct tokens tokens, struct pla
 {
     struct branch *branch = branch_begin(script->tracer);
     run_block(script, tokens, place);
-    branch_end(branch);
-    branch_join(branch, NULL);
+    branch_end_as_possible(branch);
 }
 
 /* Looks through code that we do not understand for what it may set. */
@@ -179,10 +178,8 @@ static void run_chain(struct script *script, struct tokens tokens, struct place 
         if (!tokens_accept(&tokens, ". ?."))
             break;
     }
-    if (branch) {
-        branch_end(branch);
-        branch_join(branch, NULL);
-    }
+    if (branch)
+        branch_end_as_possible(branch);
     if (understood && tokens_at(tokens, "{"))
         run_block(script, tokens_step(&tokens), place);
     run_foreign(script, tokens, place);

@@ -131,3 +131,9 @@ void branch_join(const struct branch *first, const struct branch *second)
                       traced_either(table_get(change->table, change->name), change->after));
     }
 }
+
+void branch_end_as_possible(struct branch *branch)
+{
+    branch_end(branch);
+    branch_join(branch, NULL);
+}

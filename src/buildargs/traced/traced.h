@@ -92,3 +92,5 @@ void table_append(struct table *table, const char *name, char separator, const s
 struct branch *branch_begin(struct tracer *tracer);
 void branch_end(struct branch *branch);
 void branch_join(const struct branch *first, const struct branch *second);
+/* Ends a branch that has no other side, and joins it. */
+void branch_end_as_possible(struct branch *branch);
