@@ -185,6 +185,12 @@ CMAKE_C_FLAGS_RELEASE:STRING='-fomit-frame-pointer '
     assert place(check(cache).finding("args-arm32-frames-omitted")) == "CMakeCache.txt:7"
 
 
+@pytest.mark.parametrize("platform, verdict", [("android-29", "ready"), ("latest", "not_ready")])
+def test_a_cache_has_no_rosegment_only_at_the_levels_where_the_ndk_passes_it(platform, verdict):
+    lines = ["ANDROID_ABI=armeabi-v7a", f"ANDROID_PLATFORM={platform}", "CMAKE_C_FLAGS:STRING="]
+    assert only_config(write("CMakeCache.txt", "\n".join(lines)))["verdicts"]["dwarf"] == verdict
+
+
 @pytest.mark.parametrize(
     "for_c, for_cxx, frames, unreached",
     [

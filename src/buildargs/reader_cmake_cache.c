@@ -2,11 +2,9 @@
 #include <ctype.h>
 #include <string.h>
 
+#include "buildargs/android.h"
 #include "buildargs/commands/cmake_makefiles.h"
 #include "buildargs/commands/internal.h"
-
-/* From this API level on, the NDK no longer passes --no-rosegment. */
-#define SDK_WITH_ROSEGMENT 30
 
 struct cache {
     const struct build_job *job;
@@ -91,13 +89,11 @@ static struct toolchain cached_toolchain(const struct cache *cache, struct direc
     if (!*abi)
         return toolchain;
     const char *platform = first_value(cache, "ANDROID_PLATFORM", "CMAKE_SYSTEM_VERSION");
-    uint64_t level = 0;
-    string_to_count(platform + strcspn(platform, "0123456789"), UINT16_MAX, &level);
     return (struct toolchain){
         .compiler = COMPILER_CLANG,
         .abi = abi_from_name(arena_substring(arena, abi, strcspn(abi, " "))),
         .android = true,
-        .min_sdk = (uint32_t)level,
+        .min_sdk = android_level(platform),
         .ndk_major = ndk_major_from_path(first_value(cache, "ANDROID_NDK", "CMAKE_TOOLCHAIN_FILE")),
     };
 }
@@ -138,9 +134,7 @@ static void add_whole_build(struct cache *cache)
     struct build_module *module = &cache->module;
     cache->type_suffix = type_suffix(job->arena, module->variant);
     add_units(cache, toolchain.compiler);
-    add_ndk_flags(cache, &module->link_flags, "-Wl,--build-id=sha1");
-    if (module->min_sdk < SDK_WITH_ROSEGMENT)
-        add_ndk_flags(cache, &module->link_flags, "-Wl,--no-rosegment");
+    add_ndk_flags(cache, &module->link_flags, android_link_flags(module->min_sdk));
     add_entry(cache, &module->link_flags, "CMAKE_SHARED_LINKER_FLAGS");
     add_typed_entry(cache, &module->link_flags, "CMAKE_SHARED_LINKER_FLAGS");
     VECTOR_PUSH(job->arena, &job->build->modules, *module);
