@@ -9,7 +9,7 @@ import zipfile
 import pytest
 from support import toolchain
 from support.recording import Recording
-from support.stacks import CHAIN, Program, culprit, diagnose, diagnose_stack, functions
+from support.stacks import CHAIN, DEVICE_PATH, Program, culprit, diagnose, diagnose_stack, functions
 from support.tool import STACKREADY, stackready, write
 from support.toolchain import NO_TABLES, OMIT_FRAMES
 
@@ -20,6 +20,24 @@ MEMBER = "lib/arm64-v8a/libgame.so"
 def pairing(report):
     (library,) = report["profile"]["libraries"]
     return library["pairing"], library["path"]
+
+
+def write_apk(program):
+    """With a decoy first. Returns the offset of the program in it."""
+    decoy = Program(middle=["-O0"]).path
+    with zipfile.ZipFile("app.apk", "w") as apk:
+        for name, path in {"lib/arm64-v8a/libdecoy.so": decoy, MEMBER: program.path}.items():
+            entry = zipfile.ZipInfo(name)
+            entry.extra = bytes(-(apk.fp.tell() + 30 + len(name)) % 4096)
+            start = apk.fp.tell() + 30 + len(name) + len(entry.extra)
+            apk.writestr(entry, path.read_bytes())
+    return start
+
+
+def write_tombstone(addresses, place):
+    pcs = [addresses[0], *(address - 4 for address in addresses[1:])]
+    frames = "".join(f"    #{index:02} pc {pc:016x}  {place}\n" for index, pc in enumerate(pcs))
+    return write("tombstone", f"backtrace:\n{frames}")
 
 
 def test_build_id_counts_before_the_name():
@@ -131,12 +149,7 @@ def test_build_files_lead_to_the_line():
 
 def test_tombstone_that_stops_short():
     program = Program(middle=NO_TABLES)
-    pc, caller = program.stack()[:2]
-    frames = "".join(
-        f"      #{index:02} pc {address:016x}  /data/local/tmp/game\n"
-        for index, address in enumerate([pc, caller - 4])
-    )
-    report = diagnose(write("tombstone", f"backtrace:\n{frames}"), program.path)
+    report = diagnose(write_tombstone(program.stack()[:2], DEVICE_PATH), program.path)
     assert (functions(report), culprit(report)) == (CHAIN[:2], "middle")
     assert "profile-no-unwind-entry" in report.rules
 
@@ -174,24 +187,6 @@ def test_progress_is_shown_only_on_a_terminal(is_terminal):
     os.close(screen)
     os.close(terminal)
     assert shown.startswith(b"\rGrading stacks" if is_terminal else b"end")
-
-
-def write_apk(program):
-    """With a decoy first. Returns the offset of the program in it."""
-    decoy = Program(middle=["-O0"]).path
-    with zipfile.ZipFile("app.apk", "w") as apk:
-        for name, path in {"lib/arm64-v8a/libdecoy.so": decoy, MEMBER: program.path}.items():
-            entry = zipfile.ZipInfo(name)
-            entry.extra = bytes(-(apk.fp.tell() + 30 + len(name)) % 4096)
-            start = apk.fp.tell() + 30 + len(name) + len(entry.extra)
-            apk.writestr(entry, path.read_bytes())
-    return start
-
-
-def write_tombstone(addresses, place):
-    pcs = [addresses[0], *(address - 4 for address in addresses[1:])]
-    frames = "".join(f"    #{index:02} pc {pc:016x}  {place}\n" for index, pc in enumerate(pcs))
-    return write("tombstone", f"backtrace:\n{frames}")
 
 
 @pytest.mark.parametrize(

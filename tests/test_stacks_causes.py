@@ -2,9 +2,17 @@
 
 import pytest
 from support import toolchain
-from support.recording import Recording
+from support.recording import PID, Recording
 from support.rule_case import rule_case
-from support.stacks import DEVICE_PATH, Program, culprit, diagnose, diagnose_stack
+from support.stacks import (
+    DEVICE_PATH,
+    MACHINES,
+    Program,
+    culprit,
+    diagnose,
+    diagnose_stack,
+    symbol_addresses,
+)
 from support.tool import write
 from support.toolchain import KEEP_FRAMES, NO_TABLES, OMIT_FRAMES
 
@@ -222,6 +230,29 @@ def test_sample_taken_during_exec_has_no_user_stack(lacks_mappings):
     assert (profile["graded_samples"], profile["whole_share"]) == (
         (2, 0) if lacks_mappings else (1, 1)
     )
+
+
+THREAD_SOURCE = """
+int pthread_create(void *, void *, void *(*)(void *), void *), other(void *(*)(void *));
+static void *routine(void *unused) { __builtin_trap(); }
+static void *callback(void *unused) { __builtin_debugtrap(); return 0; }
+int start(void *thread) { return pthread_create(thread, 0, routine, 0) + 1; }
+int pass_on(void) { return other(callback) + 1; }
+"""
+
+
+@pytest.mark.parametrize(
+    "compiler, flags", [("arm64", []), ("x86_64", []), ("x86_64", ["-fno-plt"])]
+)
+def test_only_a_routine_given_to_pthread_create_starts_a_thread(compiler, flags):
+    game = toolchain.library(compiler, *flags, source=toolchain.source_file(THREAD_SOURCE))
+    starts = symbol_addresses(game)
+    recording = Recording(MACHINES[compiler][0], **SIMPLEPERF_DWARF)
+    base = recording.map_elf(game)
+    recording.sample([base + starts["routine"]], tid=PID + 1)
+    recording.sample([base + starts["callback"]], tid=PID + 1, count=2)
+    recording.sample([base + starts["routine"]], count=7)  # The first thread starts in main.
+    assert diagnose(recording, game)["profile"]["whole_share"] == 0.1
 
 
 @rule_case("profile-unexplained-break")

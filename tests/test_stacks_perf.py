@@ -13,7 +13,7 @@ def build(compiler, *flags):
 
 
 def record(program, call_graph):
-    return perf_record(call_graph, program, 20000, frequency=2000)
+    return perf_record(call_graph, program, 20000)
 
 
 def assert_whole(report):

@@ -1,9 +1,9 @@
 """Text does not say how its stacks were taken, so each step needs evidence of its own."""
 
 import pytest
-from support.stacks import CHAIN, Program, culprit, diagnose
-from support.tool import write
-from support.toolchain import OMIT_FRAMES
+from support.stacks import CHAIN, Program, culprit, diagnose, symbol_addresses
+from support.tool import run, write
+from support.toolchain import KEEP_FRAMES, OMIT_FRAMES, library, source_file
 
 # What a walk of records gives where `middle` keeps none.
 SKIPPING = ["inner", "middle", "_start"]
@@ -41,6 +41,29 @@ def test_function_without_a_record_needs_a_caller_that_calls_it():
     assert (fate(report), culprit(report)) == (("unjudged", "profile-unchecked"), "middle")
     report = diagnose(folded(SKIPPING), program.path, "--for", "fp")
     assert fate(report) == ("broken", "profile-no-frame-record")
+
+
+def test_thread_name_above_an_unnamed_frame_is_no_break():
+    report = diagnose(folded([*CHAIN[:3], "[unknown]", "game"]), Program().path)
+    assert fate(report) == ("unjudged", "profile-unchecked")
+
+
+CXX_SOURCE = """
+namespace {
+template <class T> [[gnu::noinline]] T *pick(T *x) { return x + *x; }
+struct Mesh { [[gnu::noinline]] int operator()(int *x) const { return *pick(x) + 1; } };
+}
+[[gnu::noinline]] int draw(int (*back)(int), int *x) { return Mesh()(x) + back(1); }
+"""
+
+
+def test_cxx_names_are_found_without_their_parameters():
+    """perf prints them as `c++filt --no-params` does."""
+    game = library("arm64", *KEEP_FRAMES, source=source_file(CXX_SOURCE, "source.cpp"))
+    symbols = symbol_addresses(game)
+    mangled = [next(name for name in symbols if part in name) for part in ("pick", "Mesh", "draw")]
+    names = run("c++filt", "--no-params", *mangled).splitlines()
+    assert fate(diagnose(folded([*names, "main"]), game)) == ("whole", None)
 
 
 @pytest.mark.parametrize("by_tables", [True, False])

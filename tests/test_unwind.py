@@ -7,8 +7,9 @@ from collections import namedtuple
 
 import pytest
 from support import toolchain
+from support.stacks import symbol_addresses
 from support.tool import BUILD, run, write
-from support.toolchain import KEEP_FRAMES, LLVM, NO_TABLES, OMIT_FRAMES, library
+from support.toolchain import KEEP_FRAMES, NO_TABLES, OMIT_FRAMES, library
 
 PRINTER = BUILD / "tests" / "stacks" / "print_tables"
 Entry = namedtuple("Entry", "start end usable cfa_registers")
@@ -27,11 +28,6 @@ def readelf_ranges(path):
     found = re.findall(r"FDE cie=\w+ pc=(\w+)\.\.(\w+)", run("readelf", "-wf", path))
     pairs = sorted((int(start, 16), int(end, 16)) for start, end in found)
     return [(start, end) for start, end in pairs if 0 < start < end]
-
-
-def addresses(path):
-    rows = [line.split() for line in run(f"llvm-nm{LLVM}", "--defined-only", path).splitlines()]
-    return {row[2]: int(row[0], 16) & ~1 for row in rows}
 
 
 def assembled(compiler, text, *ldflags):
@@ -79,7 +75,7 @@ def test_entries_of_discarded_functions_are_left_out():
     flags = ["-g", "-ffunction-sections", *NO_TABLES]
     path = library("arm64", *flags, source=source, ldflags=["-Wl,--gc-sections"])
     assert run("readelf", "-wf", path).count(" FDE ") == 2
-    assert [start for start, _ in ranges(path, "debug_frame")] == [addresses(path)["live"]]
+    assert [start for start, _ in ranges(path, "debug_frame")] == [symbol_addresses(path)["live"]]
 
 
 def test_augmentations_of_arm64():
@@ -94,7 +90,7 @@ def test_augmentations_of_arm64():
         for name, directive in directives.items()
     )
     path = assembled("arm64", text)
-    starts = [addresses(path)[name] for name in directives]
+    starts = [symbol_addresses(path)[name] for name in directives]
     assert ranges(path, "eh_frame") == [(start, start + 8) for start in starts]
 
 
@@ -132,7 +128,7 @@ def test_exidx_is_usable_only_where_it_unwinds(strip):
     )
     path = assembled("thumb", text)
     expected = [
-        (addresses(path)[name], addresses(path)[name] + 4, usable)
+        (symbol_addresses(path)[name], symbol_addresses(path)[name] + 4, usable)
         for name, (_, usable) in EXIDX_CASES.items()
     ]
     assert [entry[:3] for entry in entries(strip(path), "arm_exidx")] == expected

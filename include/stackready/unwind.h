@@ -57,13 +57,8 @@ struct cfi_summary {
     uint64_t cfa_registers;   /* bit N: the CFA is at some point register N plus an offset */
     uint64_t saved_registers; /* bit N: register N is at some point saved on the stack */
     bool cfa_is_expression;
-    /* Where the CFA first moves off the stack pointer: that address, the CFA's offset from the new
-     * register, and the offset from the CFA at which that register was saved (0 if it was not). */
-    uint64_t frame_address;
-    int64_t frame_cfa_offset;
-    int64_t frame_saved_offset;
-    bool is_signal_frame;
-    bool is_outermost; /* the return address is undefined */
+    uint64_t frame_address; /* where the CFA first moves off the stack pointer */
+    bool is_outermost;      /* the return address is undefined */
 };
 
 bool unwind_summarise(const struct unwind_tables *tables, enum unwind_table table,

@@ -374,8 +374,13 @@ static struct loss explain_record_stop(const struct step *step)
 /* Whether the frame at which a stack stops could be a root, for all that is known of it. */
 static bool may_be_root(const struct step *step)
 {
-    const struct place *place = step->site->place;
-    return step->site->kind == SITE_OPAQUE && !place->symbol && step->index > 0;
+    size_t index = step->index;
+    /* Folded stacks often have the thread's name for their outermost frame. */
+    if (step->grader->recording->format == RECORDING_FOLDED && index > 0 && !step->next &&
+        !step->site->place->module && step->site->place->symbol)
+        index--;
+    const struct site *site = step->walk->sites[index];
+    return site->kind == SITE_OPAQUE && !site->place->symbol && index > 0;
 }
 
 /* For a frame that is no root, and has no true frame above it. */

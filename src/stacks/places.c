@@ -71,6 +71,28 @@ static void index_name(struct arena *arena, struct map *index, const char *name,
     entry->value = index->entries.count > count || entry->value == place ? place : NULL;
 }
 
+/* A demangled name without its parameters and a template's return type, as perf prints it. */
+static struct bytes bare_name(const char *name)
+{
+    const char *end = strrchr(name, ')');
+    for (size_t depth = 0; end && end > name; end--) {
+        depth += *end == ')';
+        if (*end == '(' && --depth == 0)
+            break;
+    }
+    if (!end || end == name)
+        end = name + strlen(name);
+    const char *start = name;
+    size_t depth = 0;
+    for (const char *at = name; at < end && (depth || !string_starts_with(at, "operator")); at++) {
+        depth += *at == '<' || *at == '(';
+        depth -= depth && (*at == '>' || *at == ')');
+        if (!depth && *at == ' ')
+            start = at + 1;
+    }
+    return (struct bytes){(const uint8_t *)start, (size_t)(end - start)};
+}
+
 /* Profilers print a function mangled, demangled, or demangled without its parameters. */
 static const struct map *index_functions(struct grader *grader)
 {
@@ -86,7 +108,10 @@ static const struct map *index_functions(struct grader *grader)
             const char *shown = place->frame.function;
             index_name(grader->arena, index, function->name, strlen(function->name), place);
             index_name(grader->arena, index, shown, strlen(shown), place);
-            index_name(grader->arena, index, shown, strcspn(shown, "("), place);
+            /* A function's cold part has the same bare name. */
+            const struct bytes bare = bare_name(shown);
+            if (function->role != ROLE_FRAGMENT)
+                index_name(grader->arena, index, (const char *)bare.data, bare.size, place);
         }
     }
     return index;

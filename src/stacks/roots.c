@@ -203,7 +203,7 @@ bool root_runs_async_task(const struct site *site, const struct site *below)
 
 bool root_is_plumbing(const struct place *place)
 {
-    return (place->module && place->module->is_system) ||
+    return !place->module || place->module->is_system ||
            (place->symbol &&
             (strstr(place->symbol, "__future_base") || strstr(place->symbol, "call_once")));
 }

@@ -14,7 +14,8 @@ bool root_is_at(struct grader *grader, struct site *site);
 bool root_is_start_routine(struct grader *grader, const struct site *site, bool is_worker);
 /* Whether `site` is pthread_once, running the task of std::async in a stripped program. */
 bool root_runs_async_task(const struct site *site, const struct site *below);
-/* Whether it is the system's or the C++ library's, such as may lie above a start routine. */
+/* Whether it may lie above a start routine: the system's, the C++ library's, or of no known file.
+ */
 bool root_is_plumbing(const struct place *place);
 /* Whether a function that has no caller calls `leaf`. */
 bool root_calls(struct grader *grader, const struct place *leaf);

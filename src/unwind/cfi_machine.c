@@ -255,12 +255,8 @@ static void summarise_row(const struct machine *machine, uint64_t stack_register
         return;
     const bool has_moved = summary->cfa_registers & ~(UINT64_C(1) << stack_register);
     summary->cfa_registers |= UINT64_C(1) << row->cfa_register;
-    if (has_moved || row->cfa_register == stack_register)
-        return;
-    const struct cfi_rule *saved = &row->rules[row->cfa_register];
-    summary->frame_address = machine->address;
-    summary->frame_cfa_offset = row->cfa_offset;
-    summary->frame_saved_offset = saved->kind == CFI_AT_OFFSET ? saved->value : 0;
+    if (!has_moved && row->cfa_register != stack_register)
+        summary->frame_address = machine->address;
 }
 
 bool unwind_summarise(const struct unwind_tables *tables, enum unwind_table table,
@@ -277,6 +273,5 @@ bool unwind_summarise(const struct unwind_tables *tables, enum unwind_table tabl
         summarise_row(&machine, stack_register, summary);
     }
     summary->saved_registers = machine.saved_registers;
-    summary->is_signal_frame = program.cie.is_signal_frame;
     return !machine.code.failed;
 }

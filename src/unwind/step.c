@@ -59,13 +59,7 @@ bool stack_copy_read(const struct stack_copy *stack, uint64_t address, unsigned 
     struct bytes field;
     if (size > 8 || !bytes_slice(stack->bytes, address - stack->address, size, &field))
         return false;
-    uint8_t word[8] = {0};
-    if (size == 8) {
-        *value = load_u64(field.data);
-    } else {
-        memcpy(word, field.data, size);
-        *value = load_u64(word);
-    }
+    *value = size == 8 ? load_u64(field.data) : load_number(field.data, size);
     return true;
 }
 

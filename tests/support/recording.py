@@ -88,13 +88,10 @@ class Recording:
         stack_size=8192,
         options=(),
         meta=None,
-        cpus=8,
-        exclude_user=False,
     ):
         self.machine, self.call_graph, self.simpleperf = machine, call_graph, simpleperf
         self.frequency, self.max_depth, self.stack_size = frequency, max_depth, stack_size
-        self.options, self.meta, self.cpus = list(options), meta or {}, cpus
-        self.exclude_user = exclude_user
+        self.options, self.meta = list(options), meta or {}
         self.records, self.build_ids, self.files = [], {}, []
         self.time = 10**9
         self.name("app")
@@ -176,6 +173,7 @@ class Recording:
         unwinding_error=None,
         unread_address=0,
         time=None,
+        tid=None,
     ):
         """`registers` maps the names in REGISTERS to values; `stack` starts at the stack pointer.
 
@@ -195,13 +193,13 @@ class Recording:
             if unwinding_error is not None:
                 result = words(now, 0, unwinding_error, unread_address, *[0] * 6)
                 self.records.append(record(32776, result))
-            body = struct.pack("<QIIQQ", ip, pid, pid, now, 1) + tail
+            body = struct.pack("<QIIQQ", ip, pid, tid or pid, now, 1) + tail
             self.records.append(record(9, body, MODE_KERNEL if kernel_depth else MODE_USER))
 
     def attributes(self):
         dwarf = self.call_graph == "dwarf"
         fields = 0x107 | (0x20 if self.call_graph else 0) | (0x3000 if dwarf else 0)
-        flags = 1 << 10 | 1 << 18 | dwarf << 22 | self.exclude_user << 4
+        flags = 1 << 10 | 1 << 18 | dwarf << 22
         head = struct.pack("<II5Q32x", 1, 112, 0, self.frequency, fields, 0, flags)
         copy = (self.register_mask(), self.stack_size) if dwarf else (0, 0)
         return head + struct.pack("<QI16xHH", *copy, self.max_depth, 0)
@@ -222,7 +220,7 @@ class Recording:
         }
         if not self.simpleperf:
             named = {3: counted(padded("host")), 5: counted(padded("6.1"))}
-            return {**features, **named, 7: struct.pack("<II", self.cpus, self.cpus)}
+            return {**features, **named, 7: struct.pack("<II", 8, 8)}
         meta = {"simpleperf_version": "1.build.1", "event_type_info": "cpu-clock,1,0", **self.meta}
         meta_info = "".join(f"{key}\0{value}\0" for key, value in meta.items()).encode()
         return {**features, 129: meta_info, 132: b"".join(self.files)}

@@ -1,5 +1,6 @@
 """A small program whose true stack is known, and recordings of it for `diagnose` to grade."""
 
+import os
 import re
 import shutil
 import struct
@@ -95,6 +96,11 @@ class Program:
         return recording
 
 
+def symbol_addresses(path):
+    rows = [line.split() for line in run(f"llvm-nm{LLVM}", "--defined-only", path).splitlines()]
+    return {row[2]: int(row[0], 16) & ~1 for row in rows}
+
+
 def host_program(source, compiler, *flags):
     """A program of fixtures/stacks, built for this machine into the working directory."""
     source = FIXTURES / "stacks" / source
@@ -102,8 +108,10 @@ def host_program(source, compiler, *flags):
     return Path(shutil.copy(toolchain.cached(source.stem, command, source), "."))
 
 
-def perf_record(call_graph, program, *arguments, frequency=4000):
-    options = ["-e", "cpu-clock:u", "-F", frequency, "--call-graph", call_graph, "-N", "-q"]
+def perf_record(call_graph, program, *arguments):
+    options = ["-e", "cpu-clock:u", "-F", "2000", "--call-graph", call_graph, "-N", "-q"]
+    # On a busy machine the default buffer drops most stack copies. Only root may enlarge it.
+    options += ["-m", "32M"] * (call_graph != "fp" and os.geteuid() == 0)
     run("perf", "record", *options, "-o", "perf.data", program.resolve(), *arguments)
     return Path("perf.data")
 
