@@ -14,10 +14,9 @@ from support.stacks import (
     symbol_addresses,
 )
 from support.tool import write
-from support.toolchain import KEEP_FRAMES, NO_TABLES, OMIT_FRAMES
+from support.toolchain import APCS_FRAMES, KEEP_FRAMES, NO_TABLES, OMIT_FRAMES
 
 SIMPLEPERF_DWARF = {"simpleperf": True, "call_graph": "dwarf"}
-APCS = ["-fno-omit-frame-pointer", "-mapcs-frame"]
 STACK_ADDRESS = 0xBEFFF6F0
 RUNTIME_CODE = 0x70000000
 
@@ -64,12 +63,14 @@ def walked_on_arm(program, faulty, **options):
 
 @rule_case("profile-thumb")
 def test_thumb(faulty):
-    return walked_on_arm(Program("thumb") if faulty else Program("gcc-arm", APCS), faulty)
+    return walked_on_arm(Program("thumb") if faulty else Program("gcc-arm", APCS_FRAMES), faulty)
 
 
 @rule_case("profile-unwalkable-layout")
 def test_layout_that_the_kernel_cannot_walk(faulty):
-    return walked_on_arm(Program("gcc-arm", APCS[:1] if faulty else APCS), faulty)
+    return walked_on_arm(
+        Program("gcc-arm", ["-fno-omit-frame-pointer"] if faulty else APCS_FRAMES), faulty
+    )
 
 
 @rule_case("profile-32-bit-process")
@@ -100,7 +101,7 @@ def test_function_without_an_fde(faulty):
 
 
 def test_exidx_that_cannot_unwind_and_what_another_method_would_give():
-    program = Program("gcc-arm", [*APCS, "-funwind-tables"], middle=NO_TABLES)
+    program = Program("gcc-arm", [*APCS_FRAMES, "-funwind-tables"], middle=NO_TABLES)
     report = blames(diagnose(program.snapshot(), program.path), True, "middle")
     details = report.finding("profile-no-unwind-entry")["details"]
     assert "recorded with --call-graph fp, 100% would be whole" in details

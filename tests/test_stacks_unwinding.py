@@ -3,10 +3,7 @@
 import pytest
 from support.stacks import CHAIN, PRINTER, Program, diagnose, functions
 from support.tool import run
-from support.toolchain import KEEP_FRAMES, NO_TABLES, OMIT_FRAMES
-
-COMPILERS = ["arm", "thumb", "arm64", "x86", "x86_64", "riscv64"]
-GCC = ["gcc-arm", "gcc-thumb", "gcc-arm64", "gcc-x86_64"]
+from support.toolchain import CLANG_TARGETS, GCC_TARGETS, KEEP_FRAMES, NO_TABLES, OMIT_FRAMES
 
 
 def unwound(program):
@@ -15,13 +12,13 @@ def unwound(program):
     return report
 
 
-@pytest.mark.parametrize("compiler", COMPILERS + GCC)
+@pytest.mark.parametrize("compiler", [*CLANG_TARGETS, *GCC_TARGETS])
 def test_tables_get_through_a_realigned_frame(compiler):
     program = Program(compiler, OMIT_FRAMES, middle=["-DALIGNMENT=128", "-DLOCALS=300"])
     assert functions(unwound(program))[:4] == CHAIN
 
 
-@pytest.mark.parametrize("compiler", COMPILERS)
+@pytest.mark.parametrize("compiler", CLANG_TARGETS)
 def test_tables_get_through_a_leaf_and_a_signal_frame(compiler):
     found = functions(unwound(Program(compiler, [*OMIT_FRAMES, "-DLEAF", "-DNESTED"])))
     assert found[:2] == ["inner", "handler"]

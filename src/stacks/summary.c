@@ -80,7 +80,7 @@ static bool shows_tables(struct grader *grader, const struct stack_counts *count
         }
     }
     return callers[LINK_DIRECT] >
-           callers[LINK_IMPOSSIBLE] * TABLE_PROOF_RATIO + callers[LINK_POSSIBLE];
+           callers[LINK_IMPOSSIBLE] * (double)TABLE_PROOF_RATIO + callers[LINK_POSSIBLE];
 }
 
 /* Notes where the stack ends, which is evidence of where threads start. */
