@@ -131,12 +131,12 @@ def build_tree(place, count):
 
 
 @kept("project")
-def compile_commands(place, count):
-    """200 modules, with commands of about 800 bytes as the NDK's CMake toolchain gives them."""
+def compile_commands(place, modules):
+    """20,000 commands of about 800 bytes, as the NDK's CMake toolchain gives them."""
     prebuilt = "/opt/ndk/26.1.10909125/toolchains/llvm/prebuilt/linux-x86_64"
     commands = []
-    for number in range(count):
-        module = f"module{number % 200}"
+    for number in range(20_000):
+        module = f"module{number % modules}"
         source = f"/src/{module}/file{number}.cpp"
         words = [
             f"{prebuilt}/bin/clang++ --target=aarch64-none-linux-android24",

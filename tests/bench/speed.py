@@ -97,10 +97,10 @@ def symbol_search(count):
     return Work(with_symbols(tree), peers=[Peer("`head -c 64` of each", shell(line, tree), 2)])
 
 
-def compile_commands(count):
-    project = inputs.compile_commands(count)
+def compile_commands(modules, *options):
+    project = inputs.compile_commands(modules)
     peer = Peer("`jq .`", Command(["jq", ".", project / "compile_commands.json"]), 1)
-    return Work(ours(r"module7\b", "check", project), peers=[peer])
+    return Work(ours(r"module7\b", "check", project, *options), peers=[peer])
 
 
 def diagnose(count):
@@ -126,7 +126,8 @@ SPEED = {
     "libnode 18, x86_64": lambda: libnode("x86_64", 3),
     "`match` on V8's 78 MB arm64 pair": match,
     "Finding symbols among 100,000 files": lambda: symbol_search(100_000),
-    "20,000 compile commands": lambda: compile_commands(20_000),
+    "20,000 compile commands in 200 modules": lambda: compile_commands(200),
+    "The same in 20,000 modules, as JSON": lambda: compile_commands(20_000, "--format", "json"),
     "`diagnose`, a million samples": lambda: diagnose(1_000_000),
 }
 # Each is measured at this size and at a tenth of it.
