@@ -62,6 +62,7 @@ def test_object(compiler):
     "compiler, flag, source, level",
     [
         ("arm64", "-gline-tables-only", OTHER, "lines"),
+        ("arm64", "-gline-tables-only", "int far(int); int f(int x) { return far(x); }", "lines"),
         ("gcc-arm64", "-g1", OTHER + "int visible = 1;", "lines"),
         ("gcc-arm64", "-g", "void nothing(void) {}", "full"),
         ("arm64", "-g", "void nothing(void) {}", "full"),

@@ -57,16 +57,22 @@ static bool read_abbreviation(struct cursor *cursor, struct abbreviation *entry)
     if (cursor_u8(cursor) > DW_CHILDREN_yes || entry->tag > DW_TAG_hi_user)
         return false;
     entry->attributes = *cursor;
+    bool is_prototyped = false;
+    bool is_declaration = false;
     for (unsigned count = 0; count < ATTRIBUTE_LIMIT; count++) {
         const uint64_t attribute = cursor_uleb(cursor);
         const uint64_t form = cursor_uleb(cursor);
-        if (attribute == 0 && form == 0)
+        if (attribute == 0 && form == 0) {
+            /* With line tables only, clang still declares the functions that are called. */
+            entry->implies_types |= is_prototyped && !is_declaration;
             return !cursor->failed;
+        }
         if (form == DW_FORM_implicit_const)
             (void)cursor_sleb(cursor);
         if (attribute == 0 || attribute > DW_AT_hi_user)
             return false;
-        entry->implies_types |= attribute == DW_AT_prototyped;
+        is_prototyped |= attribute == DW_AT_prototyped;
+        is_declaration |= attribute == DW_AT_declaration;
     }
     return false;
 }
