@@ -161,6 +161,24 @@ def test_unresolved_flags_matter_only_where_they_could_win(flags, frames):
         assert place(report.finding("args-frames-unknown")) == "build.log:1"
 
 
+@pytest.mark.parametrize(
+    "name, text",
+    [
+        (
+            "Android.mk",
+            "include $(CLEAR_VARS)\nLOCAL_MODULE := a\nLOCAL_SRC_FILES := a.c\n"
+            "LOCAL_CFLAGS := {}\ninclude $(BUILD_SHARED_LIBRARY)\n",
+        ),
+        ("CMakeLists.txt", "project(a C)\nadd_compile_options({})\nadd_library(a SHARED a.c)\n"),
+        (".bazelrc", "build --copt={}\n"),
+    ],
+)
+def test_a_response_file_in_a_build_file_may_hold_any_flag(name, text):
+    report = check(write(name, text.format("@flags.rsp")), "--abi", "arm64-v8a")
+    assert report["configs"][0]["frame_pointers"] == "unknown"
+    assert "@flags.rsp could not be resolved" in report.finding("args-frames-unknown")["details"][0]
+
+
 def test_a_compiler_for_no_stated_machine_is_never_ready_for_the_kernel():
     path = database(["cc -O2 -fno-omit-frame-pointer"])
     assert only_config(path)["abi"] is None

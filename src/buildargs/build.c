@@ -63,6 +63,21 @@ bool build_file_recognised(const char *path)
     return build_file_format(path) != NULL;
 }
 
+/* Only the readers of commands know where a response file is looked for, and put it in place. */
+static void doubt_response_files(flag_list *flags)
+{
+    VECTOR_EACH(flag, flags)
+        if (flag->text[0] == '@')
+            flag->source = FLAG_UNRESOLVED;
+}
+
+static void finish_module(struct build_module *module)
+{
+    VECTOR_EACH(unit, &module->units)
+        doubt_response_files(&unit->flags);
+    doubt_response_files(&module->link_flags);
+}
+
 bool build_read(struct arena *arena, const char *path, const struct build_options *options,
                 struct build *build, struct error *error)
 {
@@ -80,8 +95,11 @@ bool build_read(struct arena *arena, const char *path, const struct build_option
     const size_t module_count = build->modules.count;
     const size_t remark_count = build->remarks.count;
     const struct build_job job = {arena, path, text, options, build, error};
-    if (reader->read(&job))
+    if (reader->read(&job)) {
+        for (size_t index = module_count; index < build->modules.count; index++)
+            finish_module(&build->modules.items[index]);
         return true;
+    }
     /* Half a file would give verdicts that the rest of it might overturn. */
     build->modules.count = module_count;
     build->remarks.count = remark_count;
