@@ -175,9 +175,59 @@ def test_a_flag_in_the_workspace_is_noticed(name, text, expected, line):
     assert remarks(path)[f"args-frames-{expected}"] == [(Path(name).name, line)]
 
 
+FOREIGN = 'load("@sdk//:a.bzl", "FAST")\n'
+USES_OWN = 'load("//tools:own.bzl", MINE = "OWN")\n' + library("copts = MINE")
+
+
 @pytest.mark.parametrize(
     "files",
     [
+        {"BUILD": library('copts = ["-Wall $(TUNING)"]')},
+        {"BUILD": library('copts = ["-f$(FRAMES)"]')},
+        {"BUILD": library('copts = ["-f%s-frame-pointer" % HOW]')},
+        {"BUILD": library('copts = ["@$(location //tools:flags)"]')},
+        {"BUILD": library('copts = ["@tools/flags.rsp"]')},
+        {"BUILD": 'A = ["$(TUNING)"]\n' + library("copts = A")},
+        {"BUILD": FOREIGN + "A = []\nA.extend(FAST)\nB = A + B\n" + library("copts = B")},
+        {"BUILD": FOREIGN + 'A = {"copts": FAST}\n' + library("**A")},
+        {"BUILD": USES_OWN, "tools/own.bzl": FOREIGN + "OWN = FAST"},
+        {"BUILD": USES_OWN, "tools/own.bzl": FOREIGN + "def f():\n  return FAST\nOWN = f()"},
+        {"BUILD": USES_OWN},
+        {"BUILD": USES_OWN, "tools/own.bzl": "OWN = []", ".bazelignore": "tools"},
+        {"BUILD": USES_OWN.replace("bzl", "scl"), "tools/own.scl": f'OWN = ["{OMIT}"]'},
+        {"BUILD": library(f'cxxopts = ["{OMIT}"]', rule="toolchain_library")},
+    ],
+)
+def test_flags_that_arrive_indirectly_are_in_doubt(files):
+    assert config(project({".bazelrc": KEEPING, **files}))["frame_pointers"] == "unknown"
+
+
+def test_a_long_chain_of_names_is_followed():
+    chain = "".join(f"A{number + 1} = A{number}\n" for number in range(100_000))
+    build = f"{FOREIGN}A0 = FAST\n{chain}" + library("copts = A100000")
+    assert config(project({".bazelrc": KEEPING, "BUILD": build}))["frame_pointers"] == "unknown"
+
+
+def test_a_target_may_turn_off_the_exceptions_that_brought_its_tables():
+    options = "build -c opt --fat_apk_cpu=armeabi-v7a --copt=-fno-unwind-tables --copt=-fexceptions"
+    files = {".bazelrc": options, "BUILD": library('copts = ["-fno-exceptions"]')}
+    assert config(project(files))["verdicts"]["dwarf"] == "not_ready"
+
+
+@pytest.mark.parametrize(
+    "files",
+    [
+        {"BUILD": library('copts = ["-include", "$(location a.h)", "-I", "$(GENDIR)/a"]')},
+        {"BUILD": library('copts = ["-I $(SDK)", "-DA=$(A)", "-fprofile-use=$(location a)"]')},
+        {"BUILD": library('copts = select({"@platforms//os:android": [], "@zlib": []})')},
+        {"BUILD": USES_OWN, "tools/own.bzl": FOREIGN + 'OTHER = FAST\nOWN = ["-Wall"]'},
+        {"a/BUILD": USES_OWN.replace("//tools", ""), "a/own.bzl": "OWN = []"},
+        {"a/BUILD": USES_OWN, "a/tools/own.bzl": "OWN = []", "a/WORKSPACE": ""},
+        {"BUILD": FOREIGN + "A = FAST\n" + library("copts = A", rule="cc_test")},
+        {
+            "BUILD": 'load("@bazel_skylib//lib:selects.bzl", "selects")\n'
+            + library('copts = selects.with_or({(":a", ":b"): ["-Wall"]})')
+        },
         {"BUILD": library('copts = ["-O3", "-I$(GENDIR)"] + select({":a": ["-DA"]})')},
         {"BUILD": library(f'copts = ["{OMIT}"]', rule="cc_test")},
         {"BUILD": library(f'copts = ["{OMIT}"], testonly = True')},

@@ -2,8 +2,7 @@
 
 #include <ctype.h>
 
-#include "buildargs/bazel/workspace.h"
-#include "buildargs/tokens.h"
+#include "buildargs/bazel/unseen.h"
 
 #define GROUP_LIMIT 64
 
@@ -25,6 +24,7 @@ static const char *const long_flags[] = {
 struct scan {
     const struct build_job *job;
     struct bazel_packages *found;
+    struct unseen_search *unseen;
     struct map group_indexes; /* by language and flags */
     struct map noted;         /* the possible flags so far, by list and text */
 };
@@ -32,8 +32,7 @@ struct scan {
 struct starlark {
     struct scan *scan;
     struct arena *scratch;
-    const char *package;      /* as in struct bazel_file */
-    struct map foreign_names; /* what it loads from other repositories */
+    const char *package; /* as in struct bazel_file */
 };
 
 /* One call in a BUILD file. An attribute that it lacks is empty. */
@@ -46,13 +45,14 @@ struct target {
 
 static bool bears_on_compiling(const char *word)
 {
-    static const char *const prefixes[] = {"-mframe-", "-mapcs",  "-mno-apcs",
-                                           "-ggdb",    "-gdwarf", "-gline-"};
+    static const char *const prefixes[] = {"-mframe-", "-mapcs",  "-mno-apcs",   "-ggdb",
+                                           "-gdwarf",  "-gline-", "-fsanitize=", "-fno-sanitize="};
     return *word == '-' &&
            (TERM_FIND(long_flags, word) >= 0 ||
             string_starts_with_any(word, prefixes, COUNT_OF(prefixes)) ||
             word_is_one_of(word, "-pg -g -g0 -g1 -g2 -g3 -gmlt -O -O0 -O1 -O2 -O3 -O4 -Os -Oz -Og "
-                                 "-Ofast"));
+                                 "-Ofast -fexceptions -fno-exceptions -ffreestanding -fhosted "
+                                 "-mfentry -mno-fentry"));
 }
 
 static bool bears_on_linking(const char *word)
@@ -169,58 +169,6 @@ static const char *take_keyword(struct tokens *argument)
     return argument->at[-2].text;
 }
 
-static void read_load(struct starlark *file, struct tokens arguments)
-{
-    if (!tokens_at_string(arguments) || *arguments.at->text != '@' ||
-        string_starts_with(arguments.at->text, "@//"))
-        return;
-    for (take_argument(&arguments); arguments.at < arguments.end;)
-        map_put(file->scratch, &file->foreign_names, take_argument(&arguments).at->text, file);
-}
-
-/* A whole word such as $(COPTS), which --define or a toolchain fills in. */
-static bool is_make_variable(const char *text)
-{
-    return string_starts_with(text, "$(") && !string_equal(text, "$(STACK_FRAME_UNLIMITED)");
-}
-
-static bool is_foreign(const struct starlark *file, const struct token *token)
-{
-    return token->kind == TOKEN_NAME && map_get(&file->foreign_names, token->text);
-}
-
-static bool is_named_like_flags(const char *name)
-{
-    return strcasestr(name, "copts") || strcasestr(name, "cxxopts") ||
-           strcasestr(name, "conlyopts") || strcasestr(name, "cflags");
-}
-
-/* Takes an expression, which ends with its argument or its statement. */
-static struct tokens take_value(struct tokens *tokens)
-{
-    const struct token *first = tokens->at;
-    do
-        tokens_step(tokens);
-    while (tokens->at < tokens->end && !tokens_at(*tokens, ", ) ] }") &&
-           (!tokens->at->starts_line || tokens_at(*tokens, "+") || *tokens->at[-1].text == '+'));
-    return (struct tokens){first, tokens->at};
-}
-
-/* Flags from another repository, or from a make variable, stand in no file of the workspace. */
-static void search_for_unseen_flags(const struct starlark *file, struct tokens tokens)
-{
-    while (tokens.at < tokens.end) {
-        const struct token *name = tokens.at++;
-        if (name->kind != TOKEN_NAME || !is_named_like_flags(name->text))
-            continue;
-        const struct tokens value =
-            tokens_accept(&tokens, "= +=") ? take_value(&tokens) : (struct tokens){name, name + 1};
-        for (const struct token *part = value.at; part < value.end; part++)
-            if (is_foreign(file, part) || is_make_variable(part->text))
-                note_unresolved(file->scan, part->text, part->origin);
-    }
-}
-
 static struct target describe_target(const char *rule, struct tokens arguments)
 {
     struct target target = {rule, arguments};
@@ -251,7 +199,7 @@ static bool is_plain_list(struct tokens value)
         return false;
     for (struct tokens items = tokens_step(&value); items.at < items.end; items.at++)
         if (!tokens_at(items, ",") &&
-            (!tokens_at_string(items) || is_make_variable(items.at->text)))
+            (!tokens_at_string(items) || string_has_unseen_flag(items.at->text)))
             return false;
     return value.at == value.end;
 }
@@ -371,13 +319,13 @@ static void read_target(const struct starlark *file, const struct target *target
         word_is_one_of(target->rule, "load config_setting") ||
         tokens_at(target->test_only, "True 1"))
         return;
-    if (!target->copts.at &&
+    if (!target->copts.at && !target->conlyopts.at && !target->cxxopts.at &&
         (strstr(target->rule, "toolchain") || string_equal(target->rule, "cc_args"))) {
         search_strings(file, &found->toolchain_flags, target->arguments);
         return;
     }
     const bool placed = place_target(file, target);
-    search_for_unseen_flags(file, target->arguments);
+    unseen_add_uses(file->scan->unseen, target->arguments);
     for (struct tokens rest = target->arguments; rest.at < rest.end;) {
         struct tokens argument = take_argument(&rest);
         if (!word_is_one_of(take_keyword(&argument), "copts cxxopts conlyopts") || !placed)
@@ -385,7 +333,7 @@ static void read_target(const struct starlark *file, const struct target *target
     }
 }
 
-static void read_build_file(struct starlark *file, struct tokens tokens)
+static void read_build_file(const struct starlark *file, struct tokens tokens)
 {
     while (tokens.at < tokens.end) {
         const struct token *first = tokens.at;
@@ -398,7 +346,7 @@ static void read_build_file(struct starlark *file, struct tokens tokens)
         /* Such as a variable, or a list of targets that a loop makes. */
         const struct tokens rest = {first, tokens.at};
         search_strings(file, &file->scan->found->other_flags, rest);
-        search_for_unseen_flags(file, rest);
+        unseen_add_uses(file->scan->unseen, rest);
         for (const struct token *token = first; token < rest.end; token++)
             file->scan->found->has_other_code |= string_equal(token->text, "srcs");
     }
@@ -410,13 +358,14 @@ static void read_extension(const struct starlark *file, const char *text, struct
     const bool makes_targets = strstr(text, "cc_library") || strstr(text, "cc_binary");
     const bool is_toolchain = strstr(text, "flag_group") && !makes_targets;
     search_strings(file, is_toolchain ? &found->toolchain_flags : &found->other_flags, tokens);
-    search_for_unseen_flags(file, tokens);
+    unseen_add_uses(file->scan->unseen, tokens);
     found->has_other_code |= makes_targets;
 }
 
-static void read_file(struct scan *scan, const char *path, const char *package)
+static void read_file(struct scan *scan, const struct bazel_file *listed)
 {
     SCOPED_ARENA(scratch);
+    const char *path = listed->path;
     const struct location start = {arena_string(scan->job->arena, path), 1};
     const char *name = path_base(path);
     struct error ignored;
@@ -432,11 +381,9 @@ static void read_file(struct scan *scan, const char *path, const char *package)
         scan->found->has_other_code = true;
         return;
     }
-    struct starlark file = {scan, scratch, package};
-    for (struct tokens rest = tokens; rest.at < rest.end; tokens_step(&rest))
-        if (tokens_accept(&rest, "load"))
-            read_load(&file, (struct tokens){rest.at + 1, rest.at + rest.at->span});
-    if (string_ends_with(name, ".bzl"))
+    const struct starlark file = {scan, scratch, listed->package};
+    unseen_add_file(scan->unseen, listed, tokens);
+    if (bazel_is_extension(name))
         read_extension(&file, text, tokens);
     else
         read_build_file(&file, tokens);
@@ -446,13 +393,16 @@ struct bazel_packages bazel_read_packages(const struct build_job *job)
 {
     SCOPED_ARENA(scratch);
     struct bazel_packages found = {0};
-    struct scan scan = {job, &found};
+    struct scan scan = {job, &found, unseen_search_new(scratch)};
     bazel_file_list files = {0};
     if (!bazel_list_files(scratch, bazel_workspace(scratch, job->path), &files))
         note_unresolved(&scan, "a BUILD file in a folder that was not searched",
                         (struct location){job->path});
     VECTOR_EACH(file, &files)
-        read_file(&scan, file->path, file->package);
+        read_file(&scan, file);
+    struct build_flag unseen;
+    if (unseen_find(scan.unseen, &unseen))
+        note_unresolved(&scan, unseen.text, unseen.origin);
     found.has_other_code |= !found.groups.count;
     return found;
 }

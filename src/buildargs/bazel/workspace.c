@@ -47,10 +47,15 @@ static bool enter_folder(struct listing *listing, const char *path, enum entry_k
     return true;
 }
 
+bool bazel_is_extension(const char *name)
+{
+    return string_ends_with(name, ".bzl") || string_ends_with(name, ".scl");
+}
+
 /* Besides its packages, a workspace has files such as zlib.BUILD for what it downloads. */
 static bool is_starlark(const char *name)
 {
-    return string_ends_with(name, ".bzl") || string_ends_with(name, ".bazel") ||
+    return bazel_is_extension(name) || string_ends_with(name, ".bazel") ||
            string_ends_with(name, ".BUILD") || word_is_one_of(name, "BUILD WORKSPACE") ||
            (string_starts_with(name, "BUILD.") &&
             !word_is_one_of(name, "BUILD.gn BUILD.md BUILD.txt BUILD.rst BUILD.sh BUILD.html"));
@@ -65,7 +70,8 @@ static void add_file(const struct listing *listing, const char *path)
     if (string_equal(name, "BUILD") &&
         file_is_regular(arena_format(listing->arena, "%s.bazel", path)))
         return;
-    struct bazel_file file = {path};
+    struct bazel_file file = {path, is_inner(listing, path) ? bazel_workspace(listing->arena, path)
+                                                            : listing->workspace};
     if (word_is_one_of(name, "BUILD BUILD.bazel") && !is_inner(listing, path)) {
         const char *folder = path_directory(listing->arena, from_top(listing, path));
         file.package = string_equal(folder, ".") ? "" : folder;
