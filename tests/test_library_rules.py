@@ -192,6 +192,17 @@ def test_code_unexplained(faulty):
     return report
 
 
+@pytest.mark.parametrize("field, value", [("size", 0), ("size", 4), ("flags", 2)])
+def test_a_falsified_section_header_hides_no_code(field, value):
+    path = frameless()
+    address, offset, size = section(path, ".text")
+    header = path.read_bytes().rindex(struct.pack("<3Q", address, offset, size))
+    place = header + {"flags": -8, "size": 16}[field]
+    found = check(patched(path, "libfalse.so", place, "<Q", value)).library
+    assert found["verdicts"]["fp"] == "not_ready"
+    assert found["frame_pointers"] == check(path).library["frame_pointers"]
+
+
 @rule_case("abi-unsupported")
 def test_abi_unsupported(faulty):
     target = "mipsel-linux-gnu" if faulty else "aarch64-linux-android"

@@ -1,6 +1,8 @@
 /* Opening an image, and finding things in it by name, type or address. */
 #include "elf/internal.h"
 
+#define EXPORT_SAMPLE_LIMIT 256
+
 struct bytes strings_trim(struct bytes table)
 {
     const uint8_t *last = table.size ? memrchr(table.data, '\0', table.size) : NULL;
@@ -111,8 +113,33 @@ static bool list_code_sections(struct arena *arena, struct image *image)
                     (struct code_region){section->address, section->offset, section->size,
                                          section->content, names_plt(section->name), false});
     }
+    VECTOR_SORT(&image->code, compare_regions);
     return image->code.count || image->is_debug_only || image->kind == IMAGE_OBJECT ||
            image_section(image, ".text");
+}
+
+static bool is_executable(const struct image *image, uint64_t address)
+{
+    VECTOR_EACH(segment, &image->segments)
+        if (segment->type == PT_LOAD && address - segment->address < segment->file_size)
+            return segment->flags & PF_X;
+    return false;
+}
+
+/* Whether the sections leave out much of what is exported. Assembly may put a little elsewhere. */
+static bool sections_hide_code(const struct image *image)
+{
+    const size_t count = image->is_debug_only ? 0 : image_symbol_count(image, SYMBOLS_DYNAMIC);
+    size_t functions = 0;
+    size_t hidden = 0;
+    for (size_t index = 0; index < count; index += 1 + count / EXPORT_SAMPLE_LIMIT) {
+        const struct symbol symbol = image_symbol(image, SYMBOLS_DYNAMIC, index);
+        if (!symbol.defined || symbol.type != STT_FUNC || !symbol.size)
+            continue;
+        functions++;
+        hidden += !image_code_at(image, symbol.value) && is_executable(image, symbol.value);
+    }
+    return hidden * 4 > functions;
 }
 
 static void list_code_segments(struct arena *arena, struct image *image)
@@ -126,6 +153,7 @@ static void list_code_segments(struct arena *arena, struct image *image)
                         (struct code_region){segment->address, segment->offset, content.size,
                                              content, false, true});
     }
+    VECTOR_SORT(&image->code, compare_regions);
 }
 
 /* Regions that share addresses or bytes would let a small file ask for unbounded work. */
@@ -178,9 +206,8 @@ struct image *image_open(struct arena *arena, struct bytes bytes, struct error *
     symbols_locate(image);
     if (image->kind == IMAGE_OBJECT && !object_link(arena, image, error))
         return NULL;
-    if (!list_code_sections(arena, image))
+    if (!list_code_sections(arena, image) || sections_hide_code(image))
         list_code_segments(arena, image);
-    VECTOR_SORT(&image->code, compare_regions);
     if (!check_code(image, error))
         return NULL;
     notes_read(image);
