@@ -10,6 +10,7 @@ import zipfile
 
 import pytest
 from support.caps import capped
+from support.inspection import section
 from support.tool import check, run, stackready, write
 from support.toolchain import (
     KEEP_FRAMES,
@@ -220,6 +221,27 @@ def test_bad_member_hides_no_other(content, cause, game):
     report = check(make_apk("app.apk", {"lib/arm64-v8a/libbad.so": content, GAME: game}))
     assert report.status == 2 and paths(report) == [f"app.apk!/{GAME}"]
     assert "app.apk!/lib/arm64-v8a/libbad.so: " in report.err and cause in report.err
+
+
+@pytest.mark.parametrize("inner_is_empty", [False, True])
+@pytest.mark.parametrize("beyond", [0, 2000])
+def test_a_package_that_is_cut_short_is_not_taken_for_a_zip_inside_it(inner_is_empty, beyond, game):
+    inner = make_zip("inner.zip", {} if inner_is_empty else {GAME: game}).read_bytes()
+    members = {"assets/plugin.zip": inner, GAME: game}
+    whole = make_zip("whole.apk", members, zipfile.ZIP_STORED).read_bytes()
+    cut = whole[: whole.index(inner) + len(inner) + beyond]
+    assert "app.apk: truncated zip file" in refusal(write("app.apk", cut))
+
+
+@pytest.mark.parametrize("unwritten", ["start", "end"])
+def test_a_half_written_library_does_not_pass(unwritten, game):
+    content = write("out/libgame.so", game.read_bytes()).read_bytes()
+    _, code, _ = section(game, ".text")
+    start, end = content[:code], content[code:]
+    write("out/libhalf.so", bytes(code) + end if unwritten == "start" else start + bytes(len(end)))
+    report = check("out")
+    assert report.status == 2 and paths(report) == ["out/libgame.so"]
+    assert "out/libhalf.so: " in report.err and "half" in report.err.split("libhalf.so")[1]
 
 
 @pytest.mark.parametrize("compression", [zipfile.ZIP_STORED, zipfile.ZIP_DEFLATED])

@@ -209,6 +209,24 @@ static bool check_segments(const struct image *image, struct error *error)
            error_set(error, "damaged ELF file: it has no segment to load");
 }
 
+/* A file that was given its full size before it was written ends in zeroes. */
+static bool check_written(const struct image *image, struct error *error)
+{
+    const struct segment *dynamic = image->is_debug_only ? NULL : image_segment(image, PT_DYNAMIC);
+    struct bytes entries;
+    if (!dynamic || !dynamic->file_size ||
+        !bytes_slice(image->bytes, dynamic->offset, dynamic->file_size, &entries))
+        return true;
+    /* The loader goes by the address, so the offset may have been falsified. */
+    const struct bytes loaded = image_bytes_at(image, dynamic->address);
+    if (loaded.data != entries.data)
+        return true;
+    for (size_t at = 0; at < entries.size; at++)
+        if (entries.data[at])
+            return true;
+    return error_set(error, "damaged or half-written ELF file: its dynamic section is all zeroes");
+}
+
 bool bytes_hold_object(struct bytes bytes)
 {
     if (bytes.size < sizeof(Elf32_Ehdr))
@@ -234,5 +252,5 @@ bool headers_read(struct arena *arena, struct image *image, struct error *error)
         !read_sections(arena, image, elf, &header, error))
         return false;
     image->is_debug_only = is_debug_only(image);
-    return check_segments(image, error);
+    return check_segments(image, error) && check_written(image, error);
 }

@@ -52,7 +52,9 @@ struct content_type content_identify(struct bytes head)
     if (bytes_slice(head, TAR_MAGIC_OFFSET, 5, &tar) && bytes_start_with(tar, "ustar", 5) &&
         head.data[TAR_MAGIC_OFFSET - 1] == '\0')
         return (struct content_type){CONTENT_FOREIGN, "a tar file" UNPACK_FIRST};
-    return (struct content_type){CONTENT_UNKNOWN, NULL};
+    static const uint8_t zeroes[CONTENT_HEAD_SIZE];
+    return (struct content_type){CONTENT_UNKNOWN, NULL,
+                                 bytes_start_with(head, zeroes, sizeof zeroes)};
 }
 
 bool name_promises_library(const char *name)

@@ -20,6 +20,7 @@ enum content_kind {
 struct content_type {
     enum content_kind kind;
     const char *complaint; /* why it cannot be audited; NULL for the first four kinds */
+    bool is_blank;         /* of unknown kind, and nothing but zeroes at its start */
 };
 
 struct content_type content_identify(struct bytes head);

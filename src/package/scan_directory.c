@@ -85,6 +85,8 @@ static void record_file(struct walk *walk, const struct listed_name *listed, con
         open_archive(scan, path, false);
     else if (kind == CONTENT_UNKNOWN && name_promises_package(listed->name))
         open_archive(scan, path, true);
+    else if (listed->content.is_blank && name_promises_library(listed->name))
+        scan_problem(scan, path, "not an ELF file: it starts with zeroes, as if half written");
     else if (is_missed_library(walk->arena, path, kind))
         scan_problem(scan, path, "%s", listed->content.complaint);
     else

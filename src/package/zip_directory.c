@@ -103,6 +103,12 @@ static bool find_directory(struct bytes content, struct directory *directory, st
     const uint64_t start = directory->end - directory->size;
     if (has_signature(content, start, CENTRAL_SIGNATURE))
         directory->prefix = start - directory->offset;
+    /* What is put before a zip is no zip: this one was cut short after a member that is one. */
+    if ((directory->prefix || !directory->size) && has_signature(content, 0, LOCAL_SIGNATURE))
+        return error_set(error,
+                         "truncated zip file: it ends at byte %zu, and its last directory is "
+                         "that of another zip inside it",
+                         content.size);
     return true;
 }
 
