@@ -192,6 +192,16 @@ def test_code_unexplained(faulty):
     return report
 
 
+@pytest.mark.parametrize("compiler", ["arm64", "thumb", "x86_64"])
+@pytest.mark.parametrize("filler", [0x00, 0xCC, 0xFF])
+def test_code_that_was_wiped_is_not_ready(compiler, filler):
+    path = frameless(compiler)
+    wiped = overwritten(path, ".text", bytes([filler]) * section(path, ".text")[2])
+    report = check(wiped, "--for", "fp-user")
+    assert report.library["verdicts"]["fp-user"] == "unknown"
+    assert "code-unexplained" in report.rules
+
+
 @pytest.mark.parametrize("field, value", [("size", 0), ("size", 4), ("flags", 2)])
 def test_a_falsified_section_header_hides_no_code(field, value):
     path = frameless()

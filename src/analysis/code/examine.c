@@ -331,6 +331,14 @@ static void conclude(const struct examination *exam)
     function->role = role;
 }
 
+/* What a packer leaves of code decodes as a leaf: zeroes, or one word over and over. */
+static bool is_wiped(const struct examination *exam)
+{
+    const struct bytes code = reader_bytes(&exam->reader, exam->function->address);
+    return code.size >= 8 &&
+           (load_u64(code.data) == 0 || memcmp(code.data, code.data + 4, code.size - 4) == 0);
+}
+
 enum soundness examine_function(const struct survey *survey, struct literal_pool *pool,
                                 struct function *function)
 {
@@ -350,7 +358,7 @@ enum soundness examine_function(const struct survey *survey, struct literal_pool
         exam.constants = (struct constants){0};
     exam.after_link_push = 0;
     exam.borrowed = 0;
-    exam.soundness = SOUND;
+    exam.soundness = is_wiped(&exam) ? UNSOUND : SOUND;
     exam.past_entry = false;
     exam.calls = exam.is_outlined_from = exam.jumps_out = exam.branches = false;
     read_code(&exam);
