@@ -179,6 +179,13 @@ def test_a_response_file_in_a_build_file_may_hold_any_flag(name, text):
     assert "@flags.rsp could not be resolved" in report.finding("args-frames-unknown")["details"][0]
 
 
+@pytest.mark.parametrize("option", ["--config=game.cfg", "--config game.cfg"])
+@pytest.mark.parametrize("later, frames", [("", "unknown"), ("-fno-omit-frame-pointer", "kept")])
+def test_a_configuration_file_of_clang_may_hold_any_flag(option, later, frames):
+    path = database([f"clang --target=aarch64-linux-android24 -O2 {option} {later}"])
+    assert only_config(path)["frame_pointers"] == frames
+
+
 def test_a_compiler_for_no_stated_machine_is_never_ready_for_the_kernel():
     path = database(["cc -O2 -fno-omit-frame-pointer"])
     assert only_config(path)["abi"] is None

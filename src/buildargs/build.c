@@ -63,11 +63,15 @@ bool build_file_recognised(const char *path)
     return build_file_format(path) != NULL;
 }
 
-/* Only the readers of commands know where a response file is looked for, and put it in place. */
+/*
+ * Only the readers of commands know where a response file is looked for, and put it in place.
+ * None reads clang's configuration files.
+ */
 static void doubt_response_files(flag_list *flags)
 {
     VECTOR_EACH(flag, flags)
-        if (flag->text[0] == '@')
+        if (flag->text[0] == '@' || string_equal(flag->text, "--config") ||
+            string_starts_with(flag->text, "--config="))
             flag->source = FLAG_UNRESOLVED;
 }
 
