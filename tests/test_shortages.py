@@ -89,6 +89,20 @@ def test_full_disk_leaves_no_part_of_a_symbol_file():
     assert [path for path in Path("tree").rglob("*") if path.is_file()] == []
 
 
+def preloading(name):
+    source = FIXTURES / "fuzz" / f"{name}.c"
+    command = ["gcc", "-O1", "-D_GNU_SOURCE", "-shared", "-fPIC", source]
+    return {
+        "LD_PRELOAD": str(cached(f"{name}.so", command, source)),
+        "ASAN_OPTIONS": "exitcode=99:verify_asan_link_order=0:detect_leaks=0",
+    }
+
+
+def test_file_that_shrinks_while_it_is_read():
+    result = stackready("check", "libgame.so", env=preloading("shrink"))
+    assert (result.status, result.out) == (2, "") and "/libgame.so: it shrank" in result.err
+
+
 def assert_same_or_refused(result, expected):
     if result != expected:
         assert result.status == 2 and re.search("out of memory|allocate memory", result.err), result
@@ -125,15 +139,10 @@ def test_one_failed_allocation_never_changes_the_answer(target, seed):
     for name, content in files.items():
         write(Path("work", name), content)
     copy(frameless("thumb"), "libold.so")
-    source = FIXTURES / "fuzz" / "starve.c"
-    preload = cached(
-        "starve.so", ["gcc", "-O1", "-D_GNU_SOURCE", "-shared", "-fPIC", source], source
-    )
     command = [*command_for(target, files), "--format", "json", "--verbose", "--jobs", "1"]
 
     def starved(place):
-        environment = {"LD_PRELOAD": str(preload), "STARVE_PLACE": str(place)}
-        environment["ASAN_OPTIONS"] = "exitcode=99:verify_asan_link_order=0:detect_leaks=0"
+        environment = {**preloading("starve"), "STARVE_PLACE": str(place)}
         return stackready(*command, cwd="work", env=environment)
 
     expected, places = starved(-1), int(starved(0).err.split()[-2])

@@ -97,3 +97,6 @@ bool cli_audit_options(const struct invocation *invocation, const string_list *i
  * audit's; this adds the rest, writes the report and the audit's problems, and gives the status.
  */
 enum exit_status cli_report(const struct invocation *invocation, struct report *report);
+
+/* Makes lack of memory, an input that shrinks and a closed pipe end in a message and status 2. */
+void cli_prepare_for_failure(void);

@@ -1,26 +1,6 @@
-#include <signal.h>
 #include <unistd.h>
 
 #include "cli/options.h"
-
-/* Safe in a signal handler and without memory. */
-static _Noreturn void give_up(const char *message)
-{
-    const ssize_t written = write(STDERR_FILENO, message, strlen(message));
-    (void)written;
-    _exit(EXIT_TROUBLE);
-}
-
-static void on_exhaustion(void)
-{
-    give_up("stackready: out of memory; try --jobs 1 or fewer inputs\n");
-}
-
-static void on_lost_mapping(int signal_number)
-{
-    (void)signal_number;
-    give_up("stackready: an input shrank while it was read; wait for the build to finish\n");
-}
 
 static const struct command *find_command(struct arena *arena, const command_list *commands,
                                           const char *name)
@@ -75,11 +55,7 @@ static enum exit_status dispatch(struct invocation *invocation, int count, char 
 int main(int count, char **arguments)
 {
     cli_progress_start();
-    memory_on_exhaustion(on_exhaustion);
-    (void)signal(SIGBUS, on_lost_mapping);
-    /* A closed pipe or a file-size limit must reach the code that reports write errors. */
-    (void)signal(SIGPIPE, SIG_IGN);
-    (void)signal(SIGXFSZ, SIG_IGN);
+    cli_prepare_for_failure();
 
     SCOPED_ARENA(arena);
     struct invocation invocation = {.arena = arena};
