@@ -145,8 +145,8 @@ def sectionless_text():
         )
         same += len({(each["fp"], each["fp-user"], each["dwarf"]) for each in pair}) == 1
     return (
-        f"Without their section headers, {same} of the {len(paths)} libraries of React Native 0.70 keep\n"
-        "their `fp`, `fp-user` and `dwarf` verdicts.\n"
+        f"Without their section headers, {same} of the {len(paths)} libraries of React "
+        "Native 0.70 keep\ntheir `fp`, `fp-user` and `dwarf` verdicts.\n"
     )
 
 
