@@ -118,6 +118,13 @@ def test_little_address_space():
         assert_same_or_refused(capped(*command, memory=size and size << 20), expected)
 
 
+def test_many_threads_do_not_use_up_the_address_space():
+    """The symbol file is sparse, and takes most of the addresses when it is mapped."""
+    os.truncate(copy("libgame.so", "symbols/libgame.so"), 400 << 20)
+    result = capped("check", "libgame.so", "--symbols", "symbols", "--jobs", "16", memory=600 << 20)
+    assert result.status == 0 and "match" in result.out, result
+
+
 @pytest.mark.parametrize(
     "target, seed",
     [

@@ -2,7 +2,10 @@
  */
 #include <fcntl.h>
 #include <limits.h>
+#include <malloc.h>
 #include <signal.h>
+#include <stdatomic.h>
+#include <sys/resource.h>
 #include <unistd.h>
 
 #include "cli/cli.h"
@@ -13,8 +16,17 @@ static void say(const char *text)
     (void)written;
 }
 
+/* Several threads can fail at once. The first speaks, and ends the others. */
+static void claim_last_word(void)
+{
+    static atomic_flag is_claimed = ATOMIC_FLAG_INIT;
+    while (atomic_flag_test_and_set(&is_claimed))
+        pause();
+}
+
 static void on_exhaustion(void)
 {
+    claim_last_word();
     say("stackready: out of memory; try --jobs 1 or fewer inputs\n");
     _exit(EXIT_TROUBLE);
 }
@@ -54,6 +66,7 @@ static void on_lost_mapping(int signal_number, siginfo_t *fault, void *context)
 {
     (void)signal_number;
     (void)context;
+    claim_last_word();
     char line[PATH_MAX];
     const char *path = mapped_file((uintptr_t)fault->si_addr, line);
     say("stackready: ");
@@ -62,8 +75,19 @@ static void on_lost_mapping(int signal_number, siginfo_t *fault, void *context)
     _exit(EXIT_TROUBLE);
 }
 
+/* glibc reserves 64 MB of addresses for each thread's heap, which `ulimit -v` counts as used. */
+static void spare_address_space(void)
+{
+#ifdef M_ARENA_MAX
+    struct rlimit limit;
+    if (getrlimit(RLIMIT_AS, &limit) == 0 && limit.rlim_cur != RLIM_INFINITY)
+        (void)mallopt(M_ARENA_MAX, 1);
+#endif
+}
+
 void cli_prepare_for_failure(void)
 {
+    spare_address_space();
     memory_on_exhaustion(on_exhaustion);
     const struct sigaction lost_mapping = {.sa_sigaction = on_lost_mapping, .sa_flags = SA_SIGINFO};
     (void)sigaction(SIGBUS, &lost_mapping, NULL);

@@ -52,7 +52,7 @@ string_list *survey_list(const struct survey *survey);
 typedef VECTOR(const struct listed_function *) offender_list;
 
 /* Where most of them come from, as a clause; or NULL. */
-const char *offenders_origin(struct arena *arena, const offender_list *offenders);
+const char *offenders_origin(struct arena *keeper, const offender_list *offenders);
 /* A name that fits into a sentence. */
 const char *offender_short_name(struct arena *arena, const struct listed_function *function);
 
