@@ -21,6 +21,8 @@ MB = 1 << 20
 JOBS = len(os.sched_getaffinity(0))
 # Ten times the input may cost this many times as much: caches hold less of it.
 GROWTH_LIMIT = 12
+# The same for both sizes, since the best of more runs is shorter.
+SCALE_RUNS = 6
 
 
 @dataclass
@@ -187,7 +189,8 @@ def speed_rows(name, work):
 
 def scale_row(name, small, large):
     little, much = (peak_memory(work.command) for work in (small, large))
-    short, long = (cost.wall for cost in best_costs([small.command, large.command]))
+    small.command.runs = large.command.runs = SCALE_RUNS
+    short, long = (cost.wall for cost in best_costs([small.command, large.command], SCALE_RUNS))
     growth = judged(f"{long / short:.1f}x", long / short, GROWTH_LIMIT)
     bound = memory_bound(large.largest)
     held = judged(megabytes(much), much, min(bound, GROWTH_LIMIT * max(little, MB)))

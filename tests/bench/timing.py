@@ -8,7 +8,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 RUNS = 15
-# After two runs, a command is run again only while they have taken less than this in all.
+# After its least number of runs, a command is run again only while they take less than this in all.
 SECONDS_PER_COMMAND = 2.5
 
 
@@ -48,12 +48,12 @@ def run_once(command):
     return Cost(wall, usage.ru_utime + usage.ru_stime)
 
 
-def best_costs(commands):
+def best_costs(commands, least_runs=2):
     """The best run of each. They take turns, so that a change of load falls on all alike."""
     runs = [[] for _ in commands]
     for turn in range(RUNS):
         for command, costs in zip(commands, runs):
-            has_time = turn < 2 or sum(cost.wall for cost in costs) < SECONDS_PER_COMMAND
+            has_time = turn < least_runs or sum(cost.wall for cost in costs) < SECONDS_PER_COMMAND
             if has_time and turn < command.runs:
                 costs.append(run_once(command))
     return [Cost(min(c.wall for c in costs), min(c.cpu for c in costs)) for costs in runs]
