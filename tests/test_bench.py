@@ -38,7 +38,7 @@ def test_a_missed_target_is_marked(monkeypatch, peer_time, memory, cells):
 
 def test_quadratic_growth_is_marked(monkeypatch):
     monkeypatch.setattr(speed, "peak_memory", lambda size: size**2 * MB // 2)
-    monkeypatch.setattr(speed, "best_costs", lambda sizes: [Cost(n**2, 0) for n in sizes])
+    monkeypatch.setattr(speed, "best_costs", lambda sizes, *runs: [Cost(n**2, 0) for n in sizes])
     row = speed.scale_row("work", speed.Work(1), speed.Work(10))
     assert (row[3], row[5]) == ("100.0x **missed**", "50 MB **missed**")
 

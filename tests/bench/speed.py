@@ -189,8 +189,8 @@ def speed_rows(name, work):
 
 def scale_row(name, small, large):
     little, much = (peak_memory(work.command) for work in (small, large))
-    small.command.runs = large.command.runs = SCALE_RUNS
-    short, long = (cost.wall for cost in best_costs([small.command, large.command], SCALE_RUNS))
+    costs = best_costs([small.command, large.command], SCALE_RUNS, SCALE_RUNS)
+    short, long = (cost.wall for cost in costs)
     growth = judged(f"{long / short:.1f}x", long / short, GROWTH_LIMIT)
     bound = memory_bound(large.largest)
     held = judged(megabytes(much), much, min(bound, GROWTH_LIMIT * max(little, MB)))

@@ -48,10 +48,10 @@ def run_once(command):
     return Cost(wall, usage.ru_utime + usage.ru_stime)
 
 
-def best_costs(commands, least_runs=2):
+def best_costs(commands, least_runs=2, most_runs=RUNS):
     """The best run of each. They take turns, so that a change of load falls on all alike."""
     runs = [[] for _ in commands]
-    for turn in range(RUNS):
+    for turn in range(most_runs):
         for command, costs in zip(commands, runs):
             has_time = turn < least_runs or sum(cost.wall for cost in costs) < SECONDS_PER_COMMAND
             if has_time and turn < command.runs:
