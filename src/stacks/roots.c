@@ -215,8 +215,9 @@ bool root_is_start_routine(struct grader *grader, const struct site *site, bool 
     const char *symbol = site->place->symbol;
     if (symbol && starts_cxx_thread(symbol, is_worker))
         return true;
+    /* Text can lead to a module's binary only after some of its sites were made without it. */
     if (!function)
-        return module && !module->binary && is_worker && ends_all_workers(site);
+        return module && is_worker && ends_all_workers(site);
     if (is_main(grader, site->place))
         return true;
     if (!is_worker)
