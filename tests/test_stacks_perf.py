@@ -35,7 +35,15 @@ def test_frame_pointers_throughout_raise_no_alarm(compiler):
     assert_whole(report)
     assert "local" not in {library["pairing"] for library in report["profile"]["libraries"]}
 
-    assert_whole(diagnose(perf_script(recording), program))
+    script = perf_script(recording)
+    assert_whole(diagnose(script, program))
+
+    # A name in the C++ library leads to its file only after the threads' roots were met.
+    text = script.read_text()
+    runtime = re.search(r"\((/\S*libstdc\+\+\S*)\)", text)[1]
+    address = re.search(r"(\w+) T _ZdlPv@", run("nm", "-D", runtime))[1]
+    text += f"scene 1 1.0: 500000 cpu-clock:u:\n\t{address} operator delete+0x0 ({runtime})\n\n"
+    assert_whole(diagnose(write("late.txt", text), program))
 
     run("strip", program)
     report = diagnose(recording, program)
